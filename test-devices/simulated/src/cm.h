@@ -31,7 +31,8 @@ struct id {
     struct id *next;
     enum id_state state;
     off_t port_lock, port_lock_length; // the length is 0 unless this id holds a port
-    uint8_t wanted_tos, tos, ack_timeout, retry_count;
+    uint8_t wanted_tos, ack_timeout, retry_count;
+    uint8_t tos, route_timeout; // the two options as they were when the route was resolved
     struct ref peer;
     uint64_t peer_id;
     struct handshake heard; // the peer's request or reply

@@ -166,7 +166,8 @@ int rdma_resolve_route(struct rdma_cm_id *id, int timeout_ms __attribute__((unus
     int error = id_refusal(__func__, ID(id), ADDRESS_RESOLVED);
     if (error)
         return fail(error);
-    ID(id)->tos = ID(id)->wanted_tos; // RoCE builds its path here, and ignores a later change.
+    ID(id)->tos = ID(id)->wanted_tos;
+    ID(id)->route_timeout = ID(id)->ack_timeout;
     start_resolving(ID(id), MSG_ROUTE_DONE, 0);
     return 0;
 }

@@ -2,7 +2,7 @@
 #include "cm.h"
 
 enum { REQUEST_DATA = 56, REPLY_DATA = 196, REJECT_DATA = 148, MAX_RETRIES = 7 };
-enum { REJECT_TIMEOUT = 4, REJECT_NO_LISTENER = 8, REJECT_BY_PROGRAM = 28 }; // rdma/ib_cm.h
+enum { REJECT_NO_LISTENER = 8, REJECT_BY_PROGRAM = 28 }; // rdma/ib_cm.h
 
 // Messages that have yet to get through a dead fabric, oldest first.
 static struct in_transit {
@@ -107,6 +107,7 @@ int rdma_connect(struct rdma_cm_id *rdma, struct rdma_conn_param *param) {
     struct handshake request = {.initiator_depth = fabric->traits.read_depth,
                                 .responder_resources = fabric->traits.read_depth,
                                 .tos = id->tos,
+                                .ack_timeout = id->route_timeout,
                                 .source = *SOURCE(id),
                                 .destination = *DESTINATION(id)};
     int error = id_refusal(__func__, id, ROUTE_RESOLVED);
@@ -120,6 +121,12 @@ int rdma_connect(struct rdma_cm_id *rdma, struct rdma_conn_param *param) {
     else
         tell_peer(id, MSG_REQUEST, 0, &request);
     return 0;
+}
+
+// The server's ACK timeout, unless it sets one: the client's plus the card's ACK delay, both being logarithms.
+static uint8_t with_ack_delay(uint8_t timeout) {
+    enum { ACK_DELAY = 15 };
+    return MAX(timeout, ACK_DELAY) + (abs(timeout - ACK_DELAY) <= 1);
 }
 
 static void on_request(const struct message *message) {
@@ -140,6 +147,7 @@ static void on_request(const struct message *message) {
     id->peer_id = message->cm.from_id;
     id->heard = *request;
     id->tos = request->tos;
+    id->ack_timeout = with_ack_delay(request->ack_timeout);
     id->retry_count = request->retry_count;
     report_handshake(id, RDMA_CM_EVENT_CONNECT_REQUEST, 0, request, REQUEST_DATA);
     if (!member_alive(id->peer))
@@ -209,8 +217,9 @@ void connection_finish(struct id *id, struct event *event) {
         tell_peer(id, MSG_READY, 0, NULL);
     } else {
         event->cm.event = RDMA_CM_EVENT_CONNECT_ERROR;
-        event->cm.status = -EINVAL;
-        connection_abandon(id);
+        event->cm.status = -1;
+        if (id->state == CONNECTED) // The server hears nothing until the id is destroyed.
+            id->state = CONNECTING;
     }
 }
 
@@ -237,9 +246,10 @@ void cm_on_qp_failed(struct rdma_cm_id *id) {
 }
 
 static void on_goodbye(struct id *id) {
-    if (id->state < CONNECTED) {
-        report_rejected(id, id->state == REQUESTED ? REJECT_TIMEOUT : REJECT_BY_PROGRAM, ECONNRESET,
-                        &(struct handshake){0});
+    if (id->state == REQUESTED) {
+        id->state = CLOSED; // The kernel reports nothing on an id before its accept, which will now fail.
+    } else if (id->state < CONNECTED) {
+        report_rejected(id, REJECT_BY_PROGRAM, ECONNRESET, &(struct handshake){0});
     } else if (id->state != PEER_LEFT) {
         id->state = id->state == CONNECTED ? PEER_LEFT : CLOSED;
         id_report(id, RDMA_CM_EVENT_DISCONNECTED, 0);

@@ -107,15 +107,14 @@ int rdma_set_option(struct rdma_cm_id *id, int level, int option, void *value, s
 }
 
 int rdma_create_qp(struct rdma_cm_id *id, struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
-    int error = id->qp || !pd || pd->context != id->verbs ? EINVAL : refusal(__func__, &ID(id)->object);
+    LOCK_HOST();
+    bool invalid = id->qp || !pd || pd->context != id->verbs || ID(id)->state == CLOSED;
+    int error = invalid ? EINVAL : refusal(__func__, &ID(id)->object);
     if (error)
         return fail(error);
-    struct ibv_qp *qp = ibv_create_qp(pd, init);
-    if (!qp)
+    if (!(id->qp = qp_create(pd, init)))
         return -1;
-    LOCK_HOST();
-    QP(qp)->id = id;
-    id->qp = qp;
+    QP(id->qp)->id = id;
     id->pd = pd;
     return 0;
 }

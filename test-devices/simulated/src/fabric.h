@@ -113,7 +113,7 @@ enum message_kind {
 struct handshake {
     struct ref qp;
     uint32_t qp_num;
-    uint8_t initiator_depth, responder_resources, retry_count, rnr_retry_count, tos, data_length;
+    uint8_t initiator_depth, responder_resources, retry_count, rnr_retry_count, tos, ack_timeout, data_length;
     union address source, destination;
     uint8_t data[MAX_PRIVATE_DATA];
 };

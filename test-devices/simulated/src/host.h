@@ -170,6 +170,7 @@ struct qp {
 // The QP in the first used slot from *slot on, which is then moved past it. NULL at the end.
 struct qp *qp_next(uint32_t *slot);
 struct qp *qp_find(struct ref ref);
+struct ibv_qp *qp_create(struct ibv_pd *pd, struct ibv_qp_init_attr *init);
 void qp_connect(struct qp *qp, struct ref peer, struct ref peer_qp);
 // Once this returns, the peer changes no more memory through the QP.
 void qp_close(struct qp *qp);

@@ -39,18 +39,15 @@ static void count_as_child(const struct ibv_qp *qp, int change) {
         SRQ(qp->srq)->object.children += change;
 }
 
-struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
+struct ibv_qp *qp_create(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
     enum { FIRST_QP_NUM = 16, QP_NUMS = (1 << 24) - FIRST_QP_NUM };
-    LOCK_HOST();
     int error = object_is_stale(&PD(pd)->object) ? EIO : check_creation(pd, init);
     if (error)
         return fail_null(error);
     uint32_t slot, receive_queue = init->srq ? SRQ(init->srq)->queue : 0;
     if (!pool_take(&qp_slots, false, &slot))
         return fail_null(ENOMEM);
-    if (init->srq) {
-        init->cap.max_recv_wr = init->cap.max_recv_sge = 0;
-    } else if (!receive_queue_open(pd, init->cap.max_recv_wr, NULL, &receive_queue)) {
+    if (!init->srq && !receive_queue_open(pd, init->cap.max_recv_wr, NULL, &receive_queue)) {
         pool_give(&qp_slots, false, slot);
         return fail_null(ENOMEM);
     }
@@ -76,6 +73,11 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
     qp->shared->min_rnr_timer = 0;
     count_as_child(&qp->ibv, +1);
     return &qp->ibv;
+}
+
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
+    LOCK_HOST();
+    return qp_create(pd, init);
 }
 
 void qp_connect(struct qp *qp, struct ref peer, struct ref peer_qp) {

@@ -104,7 +104,7 @@ struct traits parse_profiles(char *list) {
     // Soft-RoCE's limits, where the tables are large enough for them.
     struct traits traits = {.max_qp_wr = 1 << 20,
                             .max_cqe = 32767,
-                            .max_srq_wr = 1 << 14,
+                            .max_srq_wr = MAX_RECEIVES / 2,
                             .read_depth = 128,
                             .max_msg_sz = 1U << 31,
                             .max_mr = MAX_REGIONS,

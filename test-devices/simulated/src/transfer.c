@@ -2,7 +2,7 @@
 #include "host.h"
 #include <stdio.h>
 
-enum { CALL_OFF_PATIENCE_MS = 10000 };
+enum { CALL_OFF_PATIENCE_MS = 10000, PACKET_BYTES = 4096 };
 
 struct target {
     pid_t pid;
@@ -89,9 +89,10 @@ static int write_payload(const struct target *target, struct shared_qp *own, con
 static int fill_receive(const struct target *target, struct shared_qp *own, const struct work *work, char *local,
                         struct ibv_sge buffer, int *receiver_status) {
     struct span span;
+    bool is_card = fabric->traits.mlx5; // Soft-RoCE has one pair of statuses for every bad receive.
     if (work->local.length > buffer.length) {
-        *receiver_status = IBV_WC_LOC_LEN_ERR;
-        return IBV_WC_REM_INV_REQ_ERR;
+        *receiver_status = is_card ? IBV_WC_LOC_LEN_ERR : IBV_WC_LOC_QP_OP_ERR;
+        return is_card ? IBV_WC_REM_INV_REQ_ERR : IBV_WC_REM_OP_ERR;
     }
     buffer.length = work->local.length;
     uint64_t pd = target->node->receive_queues[target->qp->receive_queue].pd;
@@ -100,7 +101,7 @@ static int fill_receive(const struct target *target, struct shared_qp *own, cons
     if (!is_open(target))
         return NO_ANSWER;
     violation("a receive of pid %d is in no writable region of its PD with lkey %#x", target->pid, buffer.lkey);
-    *receiver_status = IBV_WC_LOC_PROT_ERR;
+    *receiver_status = is_card ? IBV_WC_LOC_PROT_ERR : IBV_WC_LOC_QP_OP_ERR;
     return IBV_WC_REM_OP_ERR;
 }
 
@@ -109,7 +110,9 @@ static int send_or_write(const struct target *target, struct shared_qp *own, con
     struct span span;
     if (!is_open(target))
         return NO_ANSWER;
-    if (is_write && !span_find(target->node, target->qp->pd, work->remote, IBV_ACCESS_REMOTE_WRITE, &span))
+    bool denied = is_write && !span_find(target->node, target->qp->pd, work->remote, IBV_ACCESS_REMOTE_WRITE, &span);
+    // The first packet is the one that is checked and the last takes the receive, so only a short write does both.
+    if (denied && (work->opcode == IBV_WR_RDMA_WRITE || work->local.length > PACKET_BYTES))
         return IBV_WC_REM_ACCESS_ERR;
     if (work->opcode == IBV_WR_RDMA_WRITE)
         return write_payload(target, own, work, span, local);
@@ -125,12 +128,13 @@ static int send_or_write(const struct target *target, struct shared_qp *own, con
     struct ibv_sge buffer;
     if (!receive_claim(target->node, target->qp->receive_queue, target->ref.serial, &buffer, &arrival)) {
         mailbox_release(target->node, envelope);
-        return fabric->traits.iwarp ? IBV_WC_REM_OP_ERR : RECEIVER_NOT_READY;
+        return denied ? IBV_WC_REM_ACCESS_ERR : fabric->traits.iwarp ? IBV_WC_REM_OP_ERR : RECEIVER_NOT_READY;
     }
-    int status = is_write ? write_payload(target, own, work, span, local)
-                          : fill_receive(target, own, work, local, buffer, &arrival.status);
-    if (status == IBV_WC_SUCCESS)
-        arrival.status = IBV_WC_SUCCESS;
+    int status = denied     ? IBV_WC_REM_ACCESS_ERR
+                 : is_write ? write_payload(target, own, work, span, local)
+                            : fill_receive(target, own, work, local, buffer, &arrival.status);
+    if (status == IBV_WC_SUCCESS || denied)
+        arrival.status = status;
     mailbox_post(target->node, envelope, &arrival);
     // The calling thread reads its own process's mail as soon as it takes the lock again.
     if (target->node != node && (target->node->armed_cqs || arrival.work.crossed_limit))
