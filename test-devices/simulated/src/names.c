@@ -42,3 +42,8 @@ const char *rdma_event_str(enum rdma_cm_event_type event) {
     };
     return event < LENGTH(names) ? names[event] : "UNKNOWN EVENT";
 }
+
+// Only a fatal event's name ever reaches a message.
+const char *ibv_event_type_str(enum ibv_event_type event) {
+    return event == IBV_EVENT_DEVICE_FATAL ? "local catastrophic error" : "asynchronous event";
+}

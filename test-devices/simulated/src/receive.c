@@ -219,6 +219,13 @@ int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask) {
     return 0;
 }
 
+int ibv_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr) {
+    LOCK_HOST();
+    struct receive_queue *queue = &node->receive_queues[SRQ(srq)->queue];
+    *attr = (struct ibv_srq_attr){.max_wr = queue->capacity, .max_sge = 1, .srq_limit = queue->limit};
+    return 0;
+}
+
 int ibv_destroy_srq(struct ibv_srq *ibv) {
     LOCK_HOST();
     struct srq *srq = SRQ(ibv);

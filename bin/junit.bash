@@ -1,0 +1,17 @@
+# Sourced after setup.bash: runs built tests without Maven, which is slow in the guest and offline there.
+
+# junit DEVICE|none JAVA_HOME MODULE TAG_EXPRESSION [CONSOLE_OPTION]...
+junit() {
+  local device=() target=$root/$3/target
+  [[ $1 == none ]] || device=("$root/bin/with-device" "$1")
+  local -x JAVA_HOME=$2 SPARK_HOME=$root/integration-tests/target/spark SPARK_SCALA_VERSION=2.13 SPARK_LOCAL_IP=127.0.0.1
+  # What Spark's launcher would pass to a driver, and no second compiler: tests are short.
+  local options=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g -ea:io.rdmashuffle... "-Dproject.root=$root"
+    --enable-native-access=ALL-UNNAMED -XX:+IgnoreUnrecognizedVMOptions --sun-misc-unsafe-memory-access=allow
+    --add-opens=java.base/{java.lang,java.lang.invoke,java.nio,java.util,sun.nio.ch,jdk.internal.ref}=ALL-UNNAMED
+    "-Dlog4j2.configurationFile=$root/integration-tests/spark-conf/log4j2.properties")
+  "${device[@]}" "$2/bin/java" "${options[@]}" -cp "$target/test-classes:$target/classes:$(<"$target/test.classpath")" \
+    org.junit.platform.console.ConsoleLauncher execute --scan-classpath "$target/test-classes" --include-tag "$4" \
+    --fail-if-no-tests --disable-banner --disable-ansi-colors --details=testfeed "${@:5}" |
+    grep --line-buffered -vE ':: STARTED$|^\[ +[0-9]+ containers|^$'
+}

@@ -1,0 +1,62 @@
+# Sourced by the commands in bin/: finds or installs what they need.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/rdma-shuffle
+
+step() { printf '\n==> [%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$*" >&2; }
+
+fail() {
+  echo "$(basename "$0"): $*" >&2
+  exit 1
+}
+
+is_debian_12() { grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; }
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  else
+    command -v sudo >/dev/null || fail "this needs root, and there is no sudo: $*"
+    sudo "$@"
+  fi
+}
+
+# Each argument is PACKAGE=PROOF: a Debian package, and a command or file pattern that shows it is there.
+need_packages() {
+  local entry missing=()
+  for entry in "$@"; do
+    PATH=$PATH:/usr/sbin:/sbin command -v "${entry#*=}" >/dev/null || compgen -G "${entry#*=}" >/dev/null ||
+      missing+=("${entry%%=*}")
+  done
+  ((${#missing[@]})) || return 0
+  is_debian_12 || fail "install your system's equivalents of these Debian packages: ${missing[*]}"
+  step "Installing system packages: ${missing[*]}"
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Prints the home of a Java of that major version which has the given tool, or fails.
+find_java() {
+  local home
+  for home in "${JAVA_HOME:-}" "$(dirname "$(dirname "$(readlink -f "$(command -v "$2")")")")" \
+    /usr/lib/jvm/* /opt/*jdk* "$HOME"/.sdkman/candidates/java/* "$HOME"/.jdks/* "$cache"/jdk*/lib/jvm; do
+    if [[ -x $home/bin/$2 ]] && grep -qsE "^JAVA_VERSION=\"$1[.\"]" "$home/release"; then
+      readlink -f "$home"
+      return
+    fi
+  done 2>/dev/null
+  return 1
+}
+
+use_jdk_25() {
+  JAVA_HOME=$(find_java 25 javac) || fail "building needs JDK 25, and none was found. Unpack one, such as Temurin 25
+from adoptium.net, and set JAVA_HOME to it; or run: micromamba create -p $cache/jdk25 -c conda-forge openjdk=25"
+  export JAVA_HOME PATH=$JAVA_HOME/bin:$PATH
+}
+
+maven() {
+  need_packages maven=mvn
+  # A build is too short for the second compiler to pay.
+  MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow ${MAVEN_OPTS:-}" \
+    mvn --batch-mode --no-transfer-progress --file "$root/pom.xml" "$@"
+}

@@ -1,0 +1,58 @@
+package io.rdmashuffle.demo;
+
+import com.codahale.metrics.MetricRegistry;
+import java.io.Serializable;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.metrics.source.Source;
+import scala.collection.Iterator;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.reflect.ClassTag;
+import scala.runtime.AbstractFunction1;
+
+/** One executor's {@code rdmaShuffle} metrics. */
+public record ExecutorReport(String executorId, long pid, Map<String, Long> metrics)
+    implements Serializable {
+  /** A barrier stage with a task for each of the cluster's slots reaches every executor. */
+  public static List<ExecutorReport> collect(JavaSparkContext spark, int slots) {
+    ClassTag<ExecutorReport> tag = ClassTag.apply(ExecutorReport.class);
+    JavaRDD<Integer> tasks = spark.parallelize(Collections.nCopies(slots, 0), slots);
+    Map<String, ExecutorReport> byExecutor = new TreeMap<>();
+    JavaRDD.fromRDD(tasks.rdd().barrier().mapPartitions(new Reporter(), false, tag), tag)
+        .collect()
+        .forEach(report -> byExecutor.put(report.executorId, report));
+    return List.copyOf(byExecutor.values());
+  }
+
+  public static long sum(List<ExecutorReport> reports, String metric) {
+    return reports.stream().mapToLong(report -> report.metrics.getOrDefault(metric, 0L)).sum();
+  }
+
+  private static final class Reporter
+      extends AbstractFunction1<Iterator<Integer>, Iterator<ExecutorReport>>
+      implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public Iterator<ExecutorReport> apply(Iterator<Integer> unused) {
+      Map<String, Long> values = new TreeMap<>();
+      for (Source source :
+          CollectionConverters.asJava(
+              SparkEnv.get().metricsSystem().getSourcesByName("rdmaShuffle"))) {
+        MetricRegistry registry = source.metricRegistry();
+        registry.getCounters().forEach((name, counter) -> values.put(name, counter.getCount()));
+        registry.getGauges().forEach((name, gauge) -> values.put(name, (Long) gauge.getValue()));
+      }
+      return CollectionConverters.asScala(
+          List.of(
+                  new ExecutorReport(
+                      SparkEnv.get().executorId(), ProcessHandle.current().pid(), values))
+              .iterator());
+    }
+  }
+}

@@ -1,0 +1,12 @@
+package io.rdmashuffle.transport.api;
+
+/**
+ * What a transport holds right now.
+ *
+ * @param pinnedBytes exposed files and offset tables
+ * @param buffersInUse slabs of the pool that a transfer or a consumer holds
+ * @param connections in both directions
+ */
+public record Usage(long pinnedBytes, int buffersInUse, int connections) {
+  public static final Usage NONE = new Usage(0, 0, 0);
+}

@@ -1,0 +1,138 @@
+package io.rdmashuffle.transport.connection;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmashuffle.transport.api.Counter;
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Key;
+import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.memory.Slab;
+import io.rdmashuffle.transport.protocol.Slot;
+import io.rdmashuffle.transport.verbs.CmId;
+import io.rdmashuffle.transport.verbs.QueuePair;
+import io.rdmashuffle.transport.verbs.WorkRequests.Opcode;
+import java.net.ProtocolException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** One reliable connection, and the work posted on it. */
+public final class Connection {
+  final CmId id;
+  final ConnectionHandler handler;
+
+  /** Part of every wr_id, since completions can outlive their QP and QP numbers are reused. */
+  final int serial;
+
+  @Nullable QueuePair queuePair;
+  @Nullable Fault fault;
+  boolean open;
+  private final Connections owner;
+  private final @Nullable Work[] posted;
+  private long postedCount;
+  private long completedCount;
+  private long stalledTicks;
+
+  Connection(Connections owner, CmId id, int serial, int depth, ConnectionHandler handler) {
+    this.owner = owner;
+    this.id = id;
+    this.serial = serial;
+    this.handler = handler;
+    this.posted = new Work[depth];
+  }
+
+  /** How many more work requests may be posted now. */
+  public int room() {
+    return open && fault == null ? Math.min(posted.length - outstanding(), owner.sendCredits()) : 0;
+  }
+
+  public void read(
+      Slab target, int offset, int length, long remoteAddress, int remoteKey, Work work) {
+    post(Opcode.READ, target, offset, length, remoteAddress, remoteKey, 0, work);
+  }
+
+  public void send(Slab source, int offset, int length, Work work) {
+    owner.counters.add(Counter.CONTROL_MESSAGES, 1);
+    post(Opcode.SEND, source, offset, length, 0, 0, 0, work);
+  }
+
+  public void write(Slab source, int length, Slot slot, boolean withImmediate, Work work) {
+    Opcode opcode = withImmediate ? Opcode.WRITE_WITH_IMMEDIATE : Opcode.WRITE;
+    post(opcode, source, 0, length, slot.address(), slot.key(), slot.tag(), work);
+  }
+
+  /** For how many ticks it has waited on the peer without any progress. */
+  public long stalledTicks() {
+    return stalledTicks;
+  }
+
+  /** The first fault is the cause; later ones are its effects. */
+  public void close(Fault cause) {
+    if (fault == null) {
+      fault = cause;
+      owner.onClosing(this);
+    }
+  }
+
+  private void post(
+      Opcode opcode,
+      Slab local,
+      int offset,
+      int length,
+      long remoteAddress,
+      int remoteKey,
+      int immediate,
+      Work work) {
+    posted[(int) (postedCount % posted.length)] = work;
+    long workId = (long) serial << 32 | (postedCount++ & 0xffffffffL);
+    owner
+        .chainFor(this, length)
+        .append(
+            workId, opcode, local.region(), offset, length, remoteAddress, remoteKey, immediate);
+  }
+
+  int outstanding() {
+    return (int) (postedCount - completedCount);
+  }
+
+  /** A queue completes in order, so one completion also stands for the unsignalled before it. */
+  void completeThrough(int sequence) throws ProtocolException {
+    madeProgress();
+    while (outstanding() > 0 && sequence - (int) completedCount >= 0) {
+      takeOldest().completed();
+    }
+  }
+
+  void abandonWork() {
+    while (outstanding() > 0) {
+      takeOldest().abandoned();
+    }
+  }
+
+  private Work takeOldest() {
+    int index = (int) (completedCount++ % posted.length);
+    Work work = requireNonNull(posted[index]);
+    posted[index] = null;
+    owner.returnCredit();
+    return work;
+  }
+
+  void madeProgress() {
+    stalledTicks = 0;
+  }
+
+  void checkDeadline(Settings settings, Ticks ticks) {
+    boolean waitsOnFabric = !open || outstanding() > 0;
+    stalledTicks = waitsOnFabric || handler.awaitsReply() ? stalledTicks + 1 : 0;
+    Duration timeout = open ? settings.readTimeout() : settings.connectTimeout();
+    if (stalledTicks > ticks.in(timeout)) {
+      close(
+          new Fault(
+              waitsOnFabric ? Fault.Blame.SILENCE : Fault.Blame.CONNECTION,
+              FallbackReason.TIMEOUT,
+              "no progress for %d ms; if the peer is only slow, raise %s"
+                  .formatted(
+                      timeout.toMillis(),
+                      settings.nameOf(open ? Key.READ_TIMEOUT : Key.CONNECT_TIMEOUT))));
+    }
+  }
+}

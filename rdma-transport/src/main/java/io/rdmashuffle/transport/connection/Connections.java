@@ -1,0 +1,322 @@
+package io.rdmashuffle.transport.connection;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmashuffle.transport.api.Counter;
+import io.rdmashuffle.transport.api.Counters;
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.protocol.Message;
+import io.rdmashuffle.transport.verbs.AsyncEvent;
+import io.rdmashuffle.transport.verbs.CmId;
+import io.rdmashuffle.transport.verbs.CompletionQueue;
+import io.rdmashuffle.transport.verbs.QueuePair;
+import io.rdmashuffle.transport.verbs.SharedReceiveQueue;
+import io.rdmashuffle.transport.verbs.VerbsException;
+import io.rdmashuffle.transport.verbs.WorkRequests;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** All the connections of one device: posts their work, hands out completions, tears them down. */
+public final class Connections implements AutoCloseable {
+  /** Only a chain's end is signalled, so a long one would keep its first blocks waiting. */
+  private static final int MAX_CHAIN_BYTES = 256 << 10;
+
+  /** A connection that is closed, but whose QP may still be taking from the shared queue. */
+  private static final class Closing {
+    final long sinceTick;
+    boolean drained;
+
+    Closing(long sinceTick, boolean drained) {
+      this.sinceTick = sinceTick;
+      this.drained = drained;
+    }
+  }
+
+  final Counters counters;
+  private final Device device;
+  private final Settings settings;
+  private final Ticks ticks;
+  private final WorkRequests requests;
+  private final Receives receives;
+  private final Map<CmId, Connection> byId = new ConcurrentHashMap<>();
+  private final Map<Integer, Connection> byQueuePair = new HashMap<>();
+  private final Deque<Connection> justClosed = new ArrayDeque<>();
+  private final Map<Connection, Closing> closing = new HashMap<>();
+  private @Nullable Connection chainOwner;
+  private long chainBytes;
+  private int postedWork;
+  private int lastSerial;
+
+  public Connections(
+      Device device,
+      Settings settings,
+      Ticks ticks,
+      WorkRequests requests,
+      Receives receives,
+      Counters counters) {
+    this.device = device;
+    this.settings = settings;
+    this.ticks = ticks;
+    this.requests = requests;
+    this.receives = receives;
+    this.counters = counters;
+  }
+
+  /** For any thread. */
+  public int count() {
+    return byId.size();
+  }
+
+  /** The attributes of each open connection's QP, as the device reports them. */
+  public List<Map<String, Integer>> query() throws VerbsException {
+    List<Map<String, Integer>> all = new ArrayList<>();
+    for (Connection connection : byQueuePair.values()) {
+      if (connection.open && connection.fault == null) {
+        all.add(requireNonNull(connection.queuePair).query());
+      }
+    }
+    return all;
+  }
+
+  /** Takes over the id. */
+  Connection add(CmId id, ConnectionHandler handler) {
+    lastSerial = lastSerial % Integer.MAX_VALUE + 1;
+    Connection connection = new Connection(this, id, lastSerial, sendDepth(), handler);
+    byId.put(id, connection);
+    return connection;
+  }
+
+  @Nullable Connection find(CmId id) {
+    return byId.get(id);
+  }
+
+  void createQueuePair(Connection connection) throws IOException {
+    if (!device.context.equals(connection.id.context())) {
+      throw new IOException("the route to the peer leaves by a device other than " + device.name());
+    }
+    QueuePair queuePair =
+        new QueuePair(
+            connection.id,
+            device.domain(),
+            device.completions,
+            sendDepth(),
+            receives.shared(),
+            Message.MAX_OUTSTANDING);
+    connection.queuePair = queuePair;
+    byQueuePair.put(queuePair.number(), connection);
+    receives.attach(connection, byQueuePair.size());
+  }
+
+  private int sendDepth() {
+    return Math.min(settings.sendQueueDepth(), device.limits().sendQueueDepth());
+  }
+
+  /** When a QP fails even unsignalled work completes, so each request needs a place in the CQ. */
+  int sendCredits() {
+    return device.completionCapacity - receives.capacity() - postedWork;
+  }
+
+  void returnCredit() {
+    postedWork--;
+  }
+
+  boolean hasPostedWork() {
+    return postedWork > 0;
+  }
+
+  /** The chain to append one request of that length to. */
+  WorkRequests chainFor(Connection connection, int length) {
+    if (!connection.equals(chainOwner)
+        || requests.chainLength() == WorkRequests.MAX_CHAIN
+        || chainBytes >= MAX_CHAIN_BYTES) {
+      flush();
+    }
+    chainOwner = connection;
+    chainBytes += length;
+    postedWork++;
+    return requests;
+  }
+
+  void flush() {
+    Connection connection = chainOwner;
+    chainOwner = null;
+    chainBytes = 0;
+    if (connection != null) {
+      counters.add(Counter.WORK_REQUESTS, requests.chainLength());
+      try {
+        requests.postChain(requireNonNull(connection.queuePair));
+      } catch (VerbsException e) {
+        connection.close(Fault.of(FallbackReason.CONNECTION_LOST, e));
+      }
+    }
+  }
+
+  /** Handles one batch of completions, and says whether there was any. */
+  boolean poll() throws VerbsException {
+    CompletionQueue queue = device.completions;
+    int count = queue.poll();
+    for (int i = 0; i < count; i++) {
+      complete(queue, i);
+    }
+    return count > 0;
+  }
+
+  /** Handles every completion that was there at the call. */
+  void drain() throws VerbsException {
+    int batchesLeft = device.completionCapacity / CompletionQueue.BATCH + 1;
+    while (batchesLeft > 0 && poll()) {
+      batchesLeft--;
+    }
+  }
+
+  private void complete(CompletionQueue queue, int i) throws VerbsException {
+    long workId = queue.workId(i);
+    boolean isReceive = (workId & Receives.RECEIVE) != 0;
+    int serial = (int) ((workId & ~Receives.RECEIVE) >> 32);
+    Connection connection = byQueuePair.get(queue.queuePairNumber(i));
+    if (connection != null
+        && (connection.fault != null || (serial != 0 && serial != connection.serial))) {
+      connection = null;
+    }
+    try {
+      if (connection == null) {
+        return;
+      }
+      if (!queue.succeeded(i)) {
+        Fault.Blame blame = queue.unanswered(i) ? Fault.Blame.SILENCE : Fault.Blame.CONNECTION;
+        // An oversized message ends here, as a length error.
+        counters.add(Counter.PROTOCOL_ERRORS, isReceive && !queue.flushed(i) ? 1 : 0);
+        connection.close(
+            new Fault(
+                blame,
+                FallbackReason.CONNECTION_LOST,
+                "a work request failed: " + queue.statusText(i)));
+      } else if (isReceive) {
+        connection.madeProgress();
+        connection.handler.onMessage(
+            queue.isRemoteWrite(i)
+                ? new Message.Written(queue.immediate(i), queue.lengthBytes(i))
+                : Message.decode(receives.message((int) workId, queue.lengthBytes(i))));
+      } else {
+        connection.completeThrough((int) workId);
+      }
+    } catch (ProtocolException e) {
+      counters.add(Counter.PROTOCOL_ERRORS, 1);
+      requireNonNull(connection).close(Fault.of(FallbackReason.CONNECTION_LOST, e));
+    } finally {
+      if (isReceive) {
+        receives.post(connection, (int) workId);
+      }
+    }
+  }
+
+  void onAsyncEvent(AsyncEvent event) throws IOException {
+    SharedReceiveQueue shared = receives.shared();
+    boolean ofShared = shared != null && event.subject() == shared.address();
+    Connection connection = byQueuePair.get((int) event.subject());
+    switch (event.kind()) {
+      case QP_FAILED -> {
+        if (connection != null) {
+          connection.close(
+              new Fault(Fault.Blame.CONNECTION, FallbackReason.CONNECTION_LOST, event.name()));
+        }
+      }
+      case QP_DRAINED -> {
+        Closing state = closing.get(connection);
+        if (state != null) {
+          state.drained = true;
+        }
+      }
+      case SRQ_LOW -> {
+        if (ofShared) {
+          receives.grow();
+        }
+      }
+      case QUEUE_FAILED -> {
+        if (ofShared || event.subject() == device.completions.address()) {
+          throw new IOException(event.name());
+        }
+      }
+      case DEVICE_FAILED -> throw new IOException(event.name());
+      case OTHER -> {}
+    }
+  }
+
+  void tick() {
+    byId.values().forEach(connection -> connection.checkDeadline(settings, ticks));
+  }
+
+  void onClosing(Connection connection) {
+    justClosed.add(connection);
+  }
+
+  /** Takes closed connections a step towards their end, and says whether there was any. */
+  boolean reap() throws VerbsException {
+    if (justClosed.isEmpty() && closing.isEmpty()) {
+      return false;
+    }
+    boolean worked = haltClosed();
+    // Destroying a QP that is not drained could lose a shared receive, but not every card says
+    // when.
+    List<Connection> done =
+        closing.entrySet().stream()
+            .filter(
+                entry -> entry.getValue().drained || ticks.now() - entry.getValue().sinceTick > 1)
+            .map(Map.Entry::getKey)
+            .toList();
+    if (done.isEmpty()) {
+      return worked;
+    }
+    drain();
+    done.forEach(this::destroy);
+    // Their last completions must leave the CQ before their credits are spent again.
+    drain();
+    return true;
+  }
+
+  private boolean haltClosed() {
+    boolean any = !justClosed.isEmpty();
+    for (Connection connection = justClosed.poll();
+        connection != null;
+        connection = justClosed.poll()) {
+      closing.put(
+          connection, new Closing(ticks.now(), receives.shared() == null || !connection.open));
+      connection.id.disconnect();
+      if (connection.queuePair != null) {
+        connection.queuePair.halt();
+      }
+      connection.handler.onClosed(requireNonNull(connection.fault));
+    }
+    return any;
+  }
+
+  private void destroy(Connection connection) {
+    closing.remove(connection);
+    if (connection.queuePair != null) {
+      byQueuePair.remove(connection.queuePair.number());
+      connection.queuePair.close();
+    }
+    connection.id.close();
+    receives.detach(connection);
+    connection.abandonWork();
+    connection.handler.onReleased();
+    byId.remove(connection.id);
+  }
+
+  @Override
+  public void close() {
+    byId.values()
+        .forEach(connection -> connection.close(Fault.closed("RDMA stopped on this side")));
+    haltClosed();
+    List.copyOf(closing.keySet()).forEach(this::destroy);
+  }
+}

@@ -1,0 +1,70 @@
+package io.rdmashuffle.transport.connection;
+
+import io.rdmashuffle.transport.verbs.CmChannel;
+import io.rdmashuffle.transport.verbs.CmId;
+import io.rdmashuffle.transport.verbs.CompletionQueue;
+import io.rdmashuffle.transport.verbs.Context;
+import io.rdmashuffle.transport.verbs.DeviceLimits;
+import io.rdmashuffle.transport.verbs.ProtectionDomain;
+import io.rdmashuffle.transport.verbs.QueuePair;
+import java.io.IOException;
+import java.net.InetAddress;
+
+/** A device with a working address on it, and the resources that all its connections share. */
+public final class Device implements AutoCloseable {
+  private static final int MAX_COMPLETIONS = 32767;
+
+  final CmChannel channel;
+  final CmId listener;
+  final Context context;
+  final CompletionQueue completions;
+  final int completionCapacity;
+  private final InetAddress address;
+  private final DeviceLimits limits;
+  private final ProtectionDomain domain;
+
+  /** Takes over the channel and the bound id, unless it throws. */
+  Device(CmChannel channel, CmId listener, Context context, InetAddress address)
+      throws IOException {
+    this.channel = channel;
+    this.listener = listener;
+    this.context = context;
+    this.address = address;
+    limits = context.limits(listener.devicePort());
+    if (!limits.portActive()) {
+      throw new IOException("its port is down");
+    }
+    completionCapacity = Math.min(MAX_COMPLETIONS, limits.completions());
+    try (Resources opened = new Resources()) {
+      domain = opened.add(new ProtectionDomain(context));
+      completions = opened.add(new CompletionQueue(context, completionCapacity));
+      // EFA, for one, has no reliable connections.
+      new QueuePair(listener, domain, completions, 1, null, 1).close();
+      opened.handOver();
+    }
+  }
+
+  public String name() {
+    return context.deviceName();
+  }
+
+  public InetAddress address() {
+    return address;
+  }
+
+  public DeviceLimits limits() {
+    return limits;
+  }
+
+  public ProtectionDomain domain() {
+    return domain;
+  }
+
+  @Override
+  public void close() {
+    listener.close();
+    completions.close();
+    domain.close();
+    channel.close();
+  }
+}

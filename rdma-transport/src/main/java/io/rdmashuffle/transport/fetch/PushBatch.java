@@ -1,0 +1,109 @@
+package io.rdmashuffle.transport.fetch;
+
+import io.rdmashuffle.transport.api.BlockRequest;
+import io.rdmashuffle.transport.memory.Slab;
+import io.rdmashuffle.transport.protocol.Message;
+import io.rdmashuffle.transport.protocol.PushReply;
+import io.rdmashuffle.transport.protocol.Slot;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has up to one request's worth of blocks pushed. The first reply gives all their lengths; from
+ * then on we know what each slot will hold, and can ask for several at once.
+ */
+final class PushBatch {
+  private final Fetch fetch;
+  private final int[] blocks;
+  private long @Nullable [] lengths;
+  private boolean started;
+  // The first byte not yet asked for.
+  private int nextBlock;
+  private long nextOffset;
+
+  PushBatch(Fetch fetch, int[] blocks) {
+    this.fetch = fetch;
+    this.blocks = blocks;
+  }
+
+  boolean isAllAsked() {
+    return nextBlock == blocks.length;
+  }
+
+  /** Asks for one more slot's worth if it can, and says whether it did. */
+  boolean ask(Exchanges exchanges) {
+    if (isAllAsked() || (started && lengths == null)) {
+      return false;
+    }
+    int first = nextBlock;
+    return exchanges.start(
+        this::nextRequest, (request, slab, reply) -> onReply(first, request, slab, reply));
+  }
+
+  private Message.Push nextRequest(Slot slot) {
+    int first = nextBlock;
+    long skipBytes = nextOffset;
+    int count = (lengths == null ? blocks.length : advance(lengths, slot)) - first;
+    started = true;
+    BlockRequest all = fetch.request;
+    Message.Push push =
+        new Message.Push(
+            all.shuffleId(),
+            fetch.stream,
+            slot,
+            skipBytes,
+            new long[count],
+            new int[count],
+            new int[count]);
+    for (int i = 0; i < count; i++) {
+      push.mapIds()[i] = all.mapIds()[blocks[first + i]];
+      push.starts()[i] = all.starts()[blocks[first + i]];
+      push.ends()[i] = all.ends()[blocks[first + i]];
+    }
+    return push;
+  }
+
+  /** Moves past what one slot holds, and returns the end of the blocks that it touches. */
+  private int advance(long[] known, Slot slot) {
+    long room = PushReply.dataCapacity(slot.sizeBytes());
+    for (; nextBlock < blocks.length; nextBlock++, nextOffset = 0) {
+      long left = Math.max(0, known[nextBlock]) - nextOffset;
+      if (left > room) {
+        nextOffset += room;
+        return room == 0 ? nextBlock : nextBlock + 1;
+      }
+      room -= left;
+    }
+    return nextBlock;
+  }
+
+  private void onReply(int first, Message.Push request, Slab slab, ByteBuffer reply)
+      throws ProtocolException {
+    fetch.onPushAnswered();
+    long[] told = PushReply.decodeLengths(reply, request);
+    if (lengths == null) {
+      lengths = told;
+      advance(told, request.slot());
+    } else if (!Arrays.equals(told, 0, told.length, lengths, first, first + told.length)) {
+      // A file went away, so the slots that we asked for no longer line up.
+      nextBlock = blocks.length;
+      fetch.notServed(blocks);
+      return;
+    }
+    for (int i = 0; i < told.length; i++) {
+      long left = told[i] - (i == 0 ? request.skipBytes() : 0);
+      int length = (int) Math.min(left, reply.remaining());
+      if (told[i] == PushReply.NOT_SERVED) {
+        fetch.notServed(blocks[first + i]);
+      } else if (length > 0 || told[i] == 0) {
+        slab.retain();
+        fetch.onPushed(
+            new Piece(
+                fetch, blocks[first + i], slab, reply.position(), length, length == left, true));
+        reply.position(reply.position() + length);
+      }
+    }
+  }
+}

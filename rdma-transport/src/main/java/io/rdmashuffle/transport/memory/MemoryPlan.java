@@ -1,0 +1,97 @@
+package io.rdmashuffle.transport.memory;
+
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Host;
+import io.rdmashuffle.transport.api.Key;
+import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.api.Sizes;
+import io.rdmashuffle.transport.api.UnavailableException;
+import io.rdmashuffle.transport.protocol.Slot;
+import io.rdmashuffle.transport.verbs.DeviceLimits;
+import io.rdmashuffle.transport.verbs.Mapping;
+
+/**
+ * How much to pin, and for what.
+ *
+ * @param advice what would let us pin more
+ */
+public record MemoryPlan(long poolBytes, long pinBudgetBytes, String advice) {
+  public static final String RAISE_MEMLOCK = "LimitMEMLOCK=infinity, or --ulimit memlock=-1";
+
+  /** Spark keeps up to 48 MiB in flight for each task. */
+  private static final long POOL_BYTES_PER_TASK = 64 << 20;
+
+  private static final long MAX_DERIVED_POOL_BYTES = 1 << 30;
+  private static final int MAX_SLAB_BYTES = 1 << 20;
+  private static final int MIN_RECEIVE_SLABS = 40;
+
+  /** Fills in the sizes that the settings leave open. */
+  public static MemoryPlan derive(Settings settings, Host host, ProcessLimits limits)
+      throws UnavailableException {
+    long memlock = limits.memlockBytes() / 4 * 3;
+    long container = Math.min(host.memoryAllowanceBytes(), limits.cgroupSpareBytes() / 4);
+    long allowance = Math.min(memlock, container);
+    long pool =
+        settings
+            .bufferPoolBytes()
+            .orElse(
+                Math.max(
+                    Settings.MIN_POOL_BYTES,
+                    Math.min(
+                        allowance / 2,
+                        Math.min(POOL_BYTES_PER_TASK * host.taskSlots(), MAX_DERIVED_POOL_BYTES))));
+    if (pool > limits.memlockBytes()) {
+      throw cannotPin(
+          settings, pool, "the memlock limit is " + Sizes.format(limits.memlockBytes()));
+    }
+    long budget = settings.maxPinnedBytes().orElse(Math.max(0, allowance - pool));
+    String gain =
+        " to have more map output read in place, without the mapper's CPU, instead of pushed.";
+    String advice;
+    if (memlock < container || budget > limits.memlockBytes() - pool) {
+      advice =
+          "The memlock limit is %s: raise it (%s)%s"
+              .formatted(Sizes.format(limits.memlockBytes()), RAISE_MEMLOCK, gain);
+    } else {
+      advice =
+          "Grant more memory overhead, or raise "
+              + settings.nameOf(Key.MAX_PINNED_MEMORY)
+              + ","
+              + gain;
+    }
+    return new MemoryPlan(pool, Math.min(budget, limits.memlockBytes() - pool), advice);
+  }
+
+  public static UnavailableException cannotPin(Settings settings, long poolBytes, String cause) {
+    String orLower =
+        poolBytes > Settings.MIN_POOL_BYTES
+            ? " or lower " + settings.nameOf(Key.BUFFER_POOL_SIZE)
+            : "";
+    return new UnavailableException(
+        FallbackReason.MEMLOCK,
+        "can't pin %s, %s. Raise the limit (%s)%s."
+            .formatted(Sizes.format(poolBytes), cause, RAISE_MEMLOCK, orLower));
+  }
+
+  /** For blocks that we fetch. */
+  public long receiveBytes() {
+    return poolBytes / 8 * 5;
+  }
+
+  /** For replies that we serve. Apart from the above, or executors could starve each other. */
+  public long stagingBytes() {
+    return poolBytes / 4;
+  }
+
+  /** For control messages; registered only as connections need it. */
+  public long controlBytes() {
+    return poolBytes / 8;
+  }
+
+  public int slabBytes(DeviceLimits device) {
+    long wanted =
+        Math.min(
+            receiveBytes() / MIN_RECEIVE_SLABS, Math.min(MAX_SLAB_BYTES, device.messageBytes()));
+    return (int) Math.max(Long.highestOneBit(wanted), Math.max(Slot.MIN_BYTES, Mapping.PAGE_BYTES));
+  }
+}

@@ -1,0 +1,81 @@
+package io.rdmashuffle.transport.serve;
+
+import io.rdmashuffle.transport.api.MapOutputStore;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Keeps outputs open between pushes, since opening costs more than reading a small block. As with
+ * pinning, what is in stays in until it is idle. For any thread.
+ */
+final class OpenOutputs {
+  /** Two descriptors each. The engine needs most of the process's for itself. */
+  private static final int CAPACITY = 128;
+
+  private record OutputId(int shuffleId, long mapId) {}
+
+  private final MapOutputStore store;
+  private final Map<OutputId, OpenOutput> open = new HashMap<>();
+  private final Set<Integer> recentShuffles = new HashSet<>();
+  private long removals;
+
+  OpenOutputs(MapOutputStore store) {
+    this.store = store;
+  }
+
+  /** The caller releases it. */
+  OpenOutput acquire(int shuffleId, long mapId) throws IOException {
+    OutputId id = new OutputId(shuffleId, mapId);
+    long removalsBefore;
+    synchronized (this) {
+      OpenOutput known = open.get(id);
+      if (known != null) {
+        return known.retain();
+      }
+      removalsBefore = removals;
+    }
+    OpenOutput output = new OpenOutput(store.find(shuffleId, mapId));
+    synchronized (this) {
+      // Kept open past a removal, a deleted file would keep its disk space.
+      if (removals == removalsBefore && open.size() < CAPACITY && !open.containsKey(id)) {
+        open.put(id, output.retain());
+      }
+    }
+    return output;
+  }
+
+  synchronized void markUsed(int shuffleId) {
+    recentShuffles.add(shuffleId);
+  }
+
+  synchronized boolean isEmpty() {
+    return open.isEmpty() && recentShuffles.isEmpty();
+  }
+
+  /** Closes the shuffles that were not used since the last sweep. */
+  void sweep() {
+    Set<Integer> recent;
+    synchronized (this) {
+      recent = Set.copyOf(recentShuffles);
+      recentShuffles.clear();
+    }
+    close(shuffleId -> !recent.contains(shuffleId));
+  }
+
+  void close(Predicate<Integer> shuffles) {
+    List<OpenOutput> dropped = new ArrayList<>();
+    synchronized (this) {
+      removals++;
+      open.entrySet()
+          .removeIf(
+              entry -> shuffles.test(entry.getKey().shuffleId()) && dropped.add(entry.getValue()));
+    }
+    dropped.forEach(OpenOutput::release);
+  }
+}

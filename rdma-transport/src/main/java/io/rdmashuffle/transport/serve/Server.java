@@ -1,0 +1,140 @@
+package io.rdmashuffle.transport.serve;
+
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Host;
+import io.rdmashuffle.transport.api.MapOutputStore;
+import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.connection.ConnectionHandler;
+import io.rdmashuffle.transport.connection.Fault;
+import io.rdmashuffle.transport.connection.Mailbox;
+import io.rdmashuffle.transport.connection.Role;
+import io.rdmashuffle.transport.memory.ExposedShuffle;
+import io.rdmashuffle.transport.memory.ExposedShuffles;
+import io.rdmashuffle.transport.memory.Slab;
+import io.rdmashuffle.transport.memory.SlabPool;
+import io.rdmashuffle.transport.protocol.Message;
+import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+
+/** Exposes map outputs, and shares the staging buffers and I/O threads fairly among readers. */
+public final class Server implements Role, AutoCloseable {
+  final SlabPool staging;
+  final int stagingPerSession;
+  final int threadsPerSession;
+  final Set<Session> sessions = new HashSet<>();
+
+  /** Sessions with work, in the order of their turns. */
+  final Set<Session> ready = new LinkedHashSet<>();
+
+  private final Host host;
+  private final Mailbox mailbox;
+  private final Executor io;
+  private final ExposedShuffles shuffles;
+  private final OpenOutputs outputs;
+  private final Responder responder;
+  private long lastSweep = System.nanoTime();
+
+  public Server(
+      Settings settings,
+      Host host,
+      Mailbox mailbox,
+      Executor io,
+      SlabPool staging,
+      ExposedShuffles shuffles,
+      MapOutputStore store) {
+    this.host = host;
+    this.mailbox = mailbox;
+    this.io = io;
+    this.staging = staging;
+    this.shuffles = shuffles;
+    outputs = new OpenOutputs(store);
+    responder = new Responder(shuffles, outputs, settings.readTimeout());
+    stagingPerSession = Math.max(1, Math.min(Message.MAX_OUTSTANDING, staging.size() / 3));
+    threadsPerSession = Math.max(1, settings.ioThreads() / 2);
+  }
+
+  public ConnectionHandler newSession() {
+    return new Session(this);
+  }
+
+  /** Registers the output in the background, if it fits. For any thread. */
+  public void expose(int shuffleId, long mapId) {
+    ExposedShuffle shuffle = shuffles.use(shuffleId);
+    io.execute(() -> shuffle.expose(mapId));
+  }
+
+  /** For any thread. */
+  public void remove(int shuffleId) {
+    shuffles.remove(shuffleId);
+    outputs.close(id -> id == shuffleId);
+  }
+
+  @Override
+  public void pump() {
+    boolean started = !ready.isEmpty();
+    while (started) {
+      started = false;
+      for (Session session : List.copyOf(ready)) {
+        session.postReplies();
+        boolean hadTurn = session.startAnswer();
+        if (hadTurn || !session.hasWork()) {
+          ready.remove(session);
+        }
+        if (session.hasWork()) {
+          ready.add(session);
+        }
+        started |= hadTurn;
+      }
+    }
+  }
+
+  void answer(Session session, Message.Request request, Slab buffer) {
+    io.execute(
+        () -> {
+          ByteBuffer out = buffer.view(0, request.slot().sizeBytes());
+          try {
+            responder.respond(request, out);
+          } catch (RuntimeException e) {
+            mailbox.offer(
+                () ->
+                    session.close(
+                        new Fault(
+                            Fault.Blame.CONNECTION, FallbackReason.NOT_SERVED, e.toString())));
+            out.position(0);
+          } finally {
+            if (!mailbox.offer(() -> session.onAnswered(request, buffer, out.position()))) {
+              buffer.release();
+            }
+          }
+        });
+  }
+
+  @Override
+  public void tick() {
+    long leaseNanos = host.lease().toNanos();
+    if (sessions.size() > host.idleConnectionBound()) {
+      // Longer than readers wait to close their own end, so this is for the ones that have died.
+      sessions.stream()
+          .filter(session -> session.isIdleFor(3 * leaseNanos))
+          .limit(sessions.size() - host.idleConnectionBound())
+          .forEach(session -> session.close(Fault.closed("idle")));
+    }
+    if (System.nanoTime() - lastSweep > leaseNanos / 4) {
+      lastSweep = System.nanoTime();
+      shuffles.sweep();
+      if (!outputs.isEmpty()) {
+        io.execute(outputs::sweep);
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    shuffles.close();
+    outputs.close(id -> true);
+  }
+}

@@ -1,0 +1,47 @@
+package io.rdmashuffle.transport.verbs;
+
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_CQ_ERR;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_DEVICE_FATAL;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_QP_ACCESS_ERR;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_QP_FATAL;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_QP_LAST_WQE_REACHED;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_QP_REQ_ERR;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_SRQ_ERR;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_EVENT_SRQ_LIMIT_REACHED;
+import static io.rdmashuffle.transport.verbs.Structs.ASYNC_ELEMENT;
+import static io.rdmashuffle.transport.verbs.Structs.ASYNC_TYPE;
+import static io.rdmashuffle.transport.verbs.Structs.QP_NUM;
+
+/**
+ * An event of the device.
+ *
+ * @param subject the number of the QP or the address of the queue that it concerns
+ */
+public record AsyncEvent(Kind kind, long subject, String name) {
+  /** What the event means to us. */
+  public enum Kind {
+    QP_FAILED,
+    QP_DRAINED,
+    SRQ_LOW,
+    QUEUE_FAILED,
+    DEVICE_FAILED,
+    OTHER
+  }
+
+  static AsyncEvent copyOf(long event) {
+    int type = ASYNC_TYPE.getInt(event);
+    Kind kind =
+        switch (type) {
+          case IBV_EVENT_QP_FATAL, IBV_EVENT_QP_REQ_ERR, IBV_EVENT_QP_ACCESS_ERR -> Kind.QP_FAILED;
+          case IBV_EVENT_QP_LAST_WQE_REACHED -> Kind.QP_DRAINED;
+          case IBV_EVENT_SRQ_LIMIT_REACHED -> Kind.SRQ_LOW;
+          case IBV_EVENT_CQ_ERR, IBV_EVENT_SRQ_ERR -> Kind.QUEUE_FAILED;
+          case IBV_EVENT_DEVICE_FATAL -> Kind.DEVICE_FAILED;
+          default -> Kind.OTHER;
+        };
+    long element = ASYNC_ELEMENT.get(event);
+    boolean ofQueuePair = kind == Kind.QP_FAILED || kind == Kind.QP_DRAINED;
+    return new AsyncEvent(
+        kind, ofQueuePair ? QP_NUM.get(element) : element, Call.IBV_EVENT_TYPE_STR.text(type));
+  }
+}

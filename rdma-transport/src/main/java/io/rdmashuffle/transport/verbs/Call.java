@@ -1,0 +1,128 @@
+package io.rdmashuffle.transport.verbs;
+
+import static io.rdmashuffle.transport.verbs.Constants.EAGAIN;
+import static io.rdmashuffle.transport.verbs.Constants.EINTR;
+
+import java.util.Locale;
+
+/** The exported C functions in use, and the one place where their failures become exceptions. */
+enum Call {
+  IBV_ACK_ASYNC_EVENT,
+  IBV_ACK_CQ_EVENTS,
+  IBV_ALLOC_PD,
+  IBV_CREATE_COMP_CHANNEL,
+  IBV_CREATE_CQ,
+  IBV_CREATE_SRQ,
+  IBV_DEALLOC_PD,
+  IBV_DEREG_MR,
+  IBV_DESTROY_COMP_CHANNEL,
+  IBV_DESTROY_CQ,
+  IBV_DESTROY_SRQ,
+  IBV_EVENT_TYPE_STR,
+  IBV_GET_ASYNC_EVENT,
+  IBV_GET_CQ_EVENT,
+  IBV_MODIFY_QP,
+  IBV_MODIFY_SRQ,
+  IBV_QUERY_DEVICE,
+  IBV_QUERY_PORT,
+  IBV_QUERY_QP,
+  IBV_QUERY_SRQ,
+  IBV_REG_MR_IOVA2,
+  IBV_WC_STATUS_STR,
+  RDMA_ACCEPT,
+  RDMA_ACK_CM_EVENT,
+  RDMA_BIND_ADDR,
+  RDMA_CONNECT,
+  RDMA_CREATE_EVENT_CHANNEL,
+  RDMA_CREATE_ID,
+  RDMA_CREATE_QP,
+  RDMA_DESTROY_EVENT_CHANNEL,
+  RDMA_DESTROY_ID,
+  RDMA_DESTROY_QP,
+  RDMA_DISCONNECT,
+  RDMA_EVENT_STR,
+  RDMA_GET_CM_EVENT,
+  RDMA_GET_SRC_PORT,
+  RDMA_LISTEN,
+  RDMA_REJECT,
+  RDMA_RESOLVE_ADDR,
+  RDMA_RESOLVE_ROUTE,
+  RDMA_SET_OPTION,
+  CALLOC,
+  CLOSE,
+  EVENTFD,
+  EVENTFD_READ,
+  EVENTFD_WRITE,
+  FCNTL,
+  FREE,
+  MMAP,
+  MUNMAP,
+  OPEN,
+  POLL,
+  STRERROR,
+  SYSCONF;
+
+  private static final int RELEASE_ATTEMPTS = 3;
+
+  String symbol() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** For a function that can't fail, or whose failure changes nothing for the caller. */
+  long invoke(long... arguments) {
+    return Downcall.call(Libraries.addressOf(this), arguments);
+  }
+
+  /** For a function that returns a constant string. */
+  String text(int code) {
+    return Memory.getString(invoke(code));
+  }
+
+  /** For a function that fails with NULL or MAP_FAILED, and errno. */
+  long pointer(long... arguments) throws VerbsException {
+    long result = invoke(arguments);
+    if (result == 0 || result == -1) {
+      throw new VerbsException(symbol(), Downcall.errno());
+    }
+    return result;
+  }
+
+  /** For a function that fails with -1 and errno. */
+  int checked(long... arguments) throws VerbsException {
+    int result = (int) invoke(arguments);
+    if (result < 0) {
+      throw new VerbsException(symbol(), Downcall.errno());
+    }
+    return result;
+  }
+
+  /** As {@link #checked}, on a descriptor that may have nothing to give yet. */
+  boolean ready(long... arguments) throws VerbsException {
+    if ((int) invoke(arguments) >= 0) {
+      return true;
+    }
+    int errno = Downcall.errno();
+    if (errno == EAGAIN || errno == EINTR) {
+      return false;
+    }
+    throw new VerbsException(symbol(), errno);
+  }
+
+  /** For a function that returns its error number. */
+  void status(long... arguments) throws VerbsException {
+    int error = (int) invoke(arguments);
+    if (error != 0) {
+      throw new VerbsException(symbol(), error < 0 ? Downcall.errno() : error);
+    }
+  }
+
+  /** Frees an object, and says whether that worked. On a removed device it may never. */
+  boolean release(long object) {
+    for (int attempt = 0; attempt < RELEASE_ATTEMPTS; attempt++) {
+      if ((int) invoke(object) == 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,86 @@
+package io.rdmashuffle.transport.verbs;
+
+import static io.rdmashuffle.transport.verbs.Constants.MAP_ANONYMOUS;
+import static io.rdmashuffle.transport.verbs.Constants.MAP_PRIVATE;
+import static io.rdmashuffle.transport.verbs.Constants.MAP_SHARED;
+import static io.rdmashuffle.transport.verbs.Constants.O_CLOEXEC;
+import static io.rdmashuffle.transport.verbs.Constants.O_RDONLY;
+import static io.rdmashuffle.transport.verbs.Constants.O_RDWR;
+import static io.rdmashuffle.transport.verbs.Constants.PROT_READ;
+import static io.rdmashuffle.transport.verbs.Constants.PROT_WRITE;
+import static io.rdmashuffle.transport.verbs.Constants._SC_PAGESIZE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Pages from mmap: a file's, which only the device reads, or fresh ones. */
+@SuppressWarnings("restricted")
+public final class Mapping implements AutoCloseable {
+  public static final long PAGE_BYTES = Call.SYSCONF.invoke(_SC_PAGESIZE);
+
+  private final long address;
+  private final long sizeBytes;
+  private @Nullable Arena views;
+
+  private Mapping(long sizeBytes, int protection, int flags, int descriptor) throws VerbsException {
+    this.address = Call.MMAP.pointer(0, sizeBytes, protection, flags, descriptor, 0);
+    this.sizeBytes = sizeBytes;
+  }
+
+  public static Mapping anonymous(long sizeBytes) throws VerbsException {
+    return new Mapping(sizeBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  }
+
+  public static Mapping ofFile(Path file, long sizeBytes, boolean writable) throws VerbsException {
+    int descriptor;
+    try (Scratch scratch = new Scratch()) {
+      descriptor =
+          Call.OPEN.checked(
+              scratch.copyOf(file.toString().getBytes(UTF_8)),
+              (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+    }
+    try {
+      return new Mapping(
+          sizeBytes, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, descriptor);
+    } finally {
+      Call.CLOSE.invoke(descriptor);
+    }
+  }
+
+  /** What the kernel charges for pinning this many bytes. */
+  public static long inWholePages(long bytes) {
+    return (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+  }
+
+  public long address() {
+    return address;
+  }
+
+  public long sizeBytes() {
+    return sizeBytes;
+  }
+
+  /** Once this mapping is closed, using the view throws instead of crashing the JVM. */
+  @SuppressWarnings("MustBeClosedChecker") // Closed with the mapping.
+  public synchronized ByteBuffer view(long offset, int length) {
+    if (views == null) {
+      views = Arena.ofShared();
+    }
+    return MemorySegment.ofAddress(address)
+        .reinterpret(sizeBytes, views, null)
+        .asSlice(offset, length)
+        .asByteBuffer();
+  }
+
+  @Override
+  public synchronized void close() {
+    if (views != null) {
+      views.close();
+    }
+    Call.MUNMAP.invoke(address, sizeBytes);
+  }
+}

@@ -1,0 +1,49 @@
+package io.rdmashuffle.transport.verbs;
+
+import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_LOCAL_WRITE;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_ON_DEMAND;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_REMOTE_READ;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_REMOTE_WRITE;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/** The boundary of trust: every connection in it may use every region in it. */
+public final class ProtectionDomain implements AutoCloseable {
+  /** No virtual address is this high, so a driver that ignores the iova fails every READ. */
+  private static final long FIRST_REMOTE_ADDRESS = 1L << 60;
+
+  /** A multiple of every page size, as an iova must keep its offset within a page. */
+  private static final long REMOTE_ALIGNMENT = 2 << 20;
+
+  final long address;
+  final Context context;
+  private final AtomicLong nextRemoteAddress = new AtomicLong(FIRST_REMOTE_ADDRESS);
+
+  public ProtectionDomain(Context context) throws VerbsException {
+    this.address = Call.IBV_ALLOC_PD.pointer(context.address());
+    this.context = context;
+  }
+
+  /** Registers memory that we post work on. A remotely writable buffer is a slot. */
+  public MemoryRegion registerBuffer(long start, long sizeBytes, boolean remotelyWritable)
+      throws VerbsException {
+    int access = IBV_ACCESS_LOCAL_WRITE | (remotelyWritable ? IBV_ACCESS_REMOTE_WRITE : 0);
+    return new MemoryRegion(this, start, sizeBytes, start, access);
+  }
+
+  /**
+   * Lets peers READ a mapping, at a remote address that is never used again. Keys alone would not
+   * stop a stale READ from hitting another file, since mlx5 reuses a freed key at once.
+   */
+  public MemoryRegion expose(Mapping mapping, boolean onDemand) throws VerbsException {
+    long span = (mapping.sizeBytes() / REMOTE_ALIGNMENT + 2) * REMOTE_ALIGNMENT;
+    int access = IBV_ACCESS_REMOTE_READ | (onDemand ? IBV_ACCESS_ON_DEMAND : 0);
+    return new MemoryRegion(
+        this, mapping.address(), mapping.sizeBytes(), nextRemoteAddress.getAndAdd(span), access);
+  }
+
+  @Override
+  public void close() {
+    Call.IBV_DEALLOC_PD.release(address);
+  }
+}

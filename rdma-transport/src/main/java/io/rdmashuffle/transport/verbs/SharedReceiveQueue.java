@@ -1,0 +1,51 @@
+package io.rdmashuffle.transport.verbs;
+
+import static io.rdmashuffle.transport.verbs.Constants.IBV_SRQ_LIMIT;
+import static io.rdmashuffle.transport.verbs.Structs.SRQ_ATTR;
+import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT;
+import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT_MAX_SGE;
+import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT_MAX_WR;
+import static io.rdmashuffle.transport.verbs.Structs.SRQ_LIMIT;
+import static io.rdmashuffle.transport.verbs.Structs.SRQ_MAX_WR;
+
+/** An SRQ. */
+public final class SharedReceiveQueue implements AutoCloseable {
+  final long address;
+  final Context context;
+
+  public SharedReceiveQueue(ProtectionDomain domain, int depth) throws VerbsException {
+    context = domain.context;
+    try (Scratch scratch = new Scratch()) {
+      long attributes = scratch.allocate(SRQ_INIT);
+      SRQ_INIT_MAX_WR.set(attributes, depth);
+      SRQ_INIT_MAX_SGE.set(attributes, 1);
+      address = Call.IBV_CREATE_SRQ.pointer(domain.address, attributes);
+    }
+  }
+
+  public long address() {
+    return address;
+  }
+
+  /** Asks for one event when fewer receives than this are posted. Not every card obliges. */
+  public void armLimit(int receives) {
+    try (Scratch scratch = new Scratch()) {
+      long attributes = scratch.allocate(SRQ_ATTR);
+      SRQ_LIMIT.set(attributes, receives);
+      Call.IBV_MODIFY_SRQ.invoke(address, attributes, IBV_SRQ_LIMIT);
+    }
+  }
+
+  int queryDepth() throws VerbsException {
+    try (Scratch scratch = new Scratch()) {
+      long attributes = scratch.allocate(SRQ_ATTR);
+      Call.IBV_QUERY_SRQ.status(address, attributes);
+      return SRQ_MAX_WR.getInt(attributes);
+    }
+  }
+
+  @Override
+  public void close() {
+    Call.IBV_DESTROY_SRQ.release(address);
+  }
+}

@@ -1,0 +1,42 @@
+package io.rdmashuffle.testing;
+
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
+
+/**
+ * Finds uses of the JDK that the running Java lacks. The compiler can't, as it sees only JDK 25.
+ */
+public final class Portability {
+  private Portability() {}
+
+  public static JavaClasses shippedClasses(String... packages) {
+    return new ClassFileImporter()
+        .withImportOption(new ImportOption.DoNotIncludeTests())
+        .withImportOption(location -> !location.contains("-tests.jar"))
+        .importPackages(packages);
+  }
+
+  public static List<String> missingMembers(JavaClasses classes) {
+    boolean hasFfm = Runtime.version().feature() >= 21;
+    return classes.stream()
+        .flatMap(type -> type.getAccessesFromSelf().stream())
+        .filter(
+            access ->
+                owner(access).startsWith("java") && !owner(access).startsWith("java.lang.invoke"))
+        .filter(access -> hasFfm || !owner(access).startsWith("java.lang.foreign"))
+        // A layout's VarHandle links on 21, and then throws.
+        .filter(
+            access ->
+                access.getTarget().resolveMember().isEmpty()
+                    || access.getName().equals("varHandle"))
+        .map(JavaAccess::getDescription)
+        .toList();
+  }
+
+  private static String owner(JavaAccess<?> access) {
+    return access.getTargetOwner().getName();
+  }
+}

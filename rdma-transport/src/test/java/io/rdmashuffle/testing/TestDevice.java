@@ -1,0 +1,81 @@
+package io.rdmashuffle.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The device that {@code bin/with-device} gave us, seen from outside the transport. */
+public final class TestDevice {
+  private static final String NAME = System.getenv().getOrDefault("RDMA_TEST_DEVICE", "none");
+
+  private TestDevice() {}
+
+  public static boolean isPresent() {
+    return !NAME.equals("none");
+  }
+
+  public static boolean isSimulated() {
+    return NAME.equals("simulated");
+  }
+
+  /** The profiles of the simulated device, or one entry for a real device. */
+  public static List<String> profiles() {
+    return isSimulated()
+        ? List.of(
+            "default",
+            "mlx5",
+            "iwarp",
+            "no-srq",
+            "no-srq-event",
+            "low-limits",
+            "old-kernel",
+            "memlock=8m",
+            "many-devices")
+        : List.of(NAME);
+  }
+
+  /** Runs the simulated device's control tool. */
+  public static String control(String... arguments) {
+    return Commands.run(
+        Stream.concat(Stream.of("rdma-sim"), Stream.of(arguments)).toArray(String[]::new));
+  }
+
+  /** Every fault that the transport can notice. Only {@code verifyFraction} can catch the other. */
+  public static List<String> faults() {
+    return control("faults").lines().filter(fault -> !fault.startsWith("corrupt")).toList();
+  }
+
+  /** The simulated device's counters, for one process or for all. */
+  public static Map<String, Long> status(long... pid) {
+    String status = pid.length == 0 ? control("status") : control("status", Long.toString(pid[0]));
+    assertThat(status).doesNotContain("violation=");
+    return status
+        .lines()
+        .map(line -> line.split("=", 2))
+        .collect(Collectors.toMap(pair -> pair[0], pair -> Long.valueOf(pair[1])));
+  }
+
+  /** One line for each kind of thing that this process holds on the device. */
+  public static List<String> heldResources() {
+    long pid = ProcessHandle.current().pid();
+    if (isSimulated()) {
+      Map<String, Long> status = status(pid);
+      return Stream.of("pds", "mrs", "cqs", "qps", "srqs", "ids", "channels", "pinned")
+          .filter(kind -> status.get(kind) != 0)
+          .map(kind -> kind + "=" + status.get(kind))
+          .toList();
+    }
+    return Stream.of("pd", "mr", "cq", "qp", "cm_id")
+        .flatMap(kind -> Commands.run("rdma", "resource", "show", kind).lines())
+        .filter(line -> line.contains(" pid " + pid + " "))
+        .toList();
+  }
+
+  /** What the device or the kernel says that a process has pinned. */
+  public static long pinnedBytes(long pid) {
+    return isSimulated() ? status(pid).get("pinned") : Processes.statusKib(pid, "VmPin") << 10;
+  }
+}

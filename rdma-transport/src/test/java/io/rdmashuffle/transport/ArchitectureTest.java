@@ -1,0 +1,53 @@
+package io.rdmashuffle.transport;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import io.rdmashuffle.testing.Portability;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final String ROOT = "io.rdmashuffle.transport";
+  private static final JavaClasses SHIPPED = Portability.shippedClasses(ROOT);
+
+  @Test
+  void importsPointOneWay() {
+    List<String> downwards =
+        Stream.of("", ".serve", ".fetch", ".connection", ".memory", ".verbs", ".protocol", ".api")
+            .map(name -> ROOT + name)
+            .toList();
+    for (int i = 0; i < downwards.size(); i++) {
+      boolean leaf = downwards.get(i).matches(".*(verbs|protocol|api)");
+      Stream<String> allowed = downwards.subList(i, leaf ? i + 1 : downwards.size()).stream();
+      classes()
+          .that()
+          .resideInAPackage(downwards.get(i))
+          .should()
+          .onlyDependOnClassesThat()
+          .resideInAnyPackage(
+              Stream.concat(allowed, Stream.of("", "java..", "javax.crypto..", "org.jspecify.."))
+                  .toArray(String[]::new))
+          .check(SHIPPED);
+    }
+  }
+
+  @Test
+  void onlyVerbsMakesNativeCalls() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage(ROOT + ".verbs")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("java.lang.foreign")
+        .check(SHIPPED);
+  }
+
+  @Test
+  void thisJavaHasEveryMemberInUse() {
+    assertThat(Portability.missingMembers(SHIPPED)).isEmpty();
+  }
+}
