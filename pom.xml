@@ -20,6 +20,7 @@
     <module>rdma-transport</module>
     <module>shuffle-manager</module>
     <module>integration-tests</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
