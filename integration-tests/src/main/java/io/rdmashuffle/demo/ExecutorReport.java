@@ -29,6 +29,19 @@ public record ExecutorReport(String executorId, long pid, Map<String, Long> metr
     return List.copyOf(byExecutor.values());
   }
 
+  /** Call it in a task. */
+  public static ExecutorReport here() {
+    Map<String, Long> values = new TreeMap<>();
+    for (Source source :
+        CollectionConverters.asJava(
+            SparkEnv.get().metricsSystem().getSourcesByName("rdmaShuffle"))) {
+      MetricRegistry registry = source.metricRegistry();
+      registry.getCounters().forEach((name, counter) -> values.put(name, counter.getCount()));
+      registry.getGauges().forEach((name, gauge) -> values.put(name, (Long) gauge.getValue()));
+    }
+    return new ExecutorReport(SparkEnv.get().executorId(), ProcessHandle.current().pid(), values);
+  }
+
   public static long sum(List<ExecutorReport> reports, String metric) {
     return reports.stream().mapToLong(report -> report.metrics.getOrDefault(metric, 0L)).sum();
   }
@@ -40,19 +53,7 @@ public record ExecutorReport(String executorId, long pid, Map<String, Long> metr
 
     @Override
     public Iterator<ExecutorReport> apply(Iterator<Integer> unused) {
-      Map<String, Long> values = new TreeMap<>();
-      for (Source source :
-          CollectionConverters.asJava(
-              SparkEnv.get().metricsSystem().getSourcesByName("rdmaShuffle"))) {
-        MetricRegistry registry = source.metricRegistry();
-        registry.getCounters().forEach((name, counter) -> values.put(name, counter.getCount()));
-        registry.getGauges().forEach((name, gauge) -> values.put(name, (Long) gauge.getValue()));
-      }
-      return CollectionConverters.asScala(
-          List.of(
-                  new ExecutorReport(
-                      SparkEnv.get().executorId(), ProcessHandle.current().pid(), values))
-              .iterator());
+      return CollectionConverters.asScala(List.of(here()).iterator());
     }
   }
 }

@@ -11,6 +11,9 @@ import java.util.stream.Stream;
 public final class TestDevice {
   private static final String NAME = System.getenv().getOrDefault("RDMA_TEST_DEVICE", "none");
 
+  private static final String CALLS_NOT_IN_A_SHUFFLE =
+      "(ibv_(get_device_list|open_device|query_gid|query_qp|reg_mr|advise_mr)|rdma_reject)";
+
   private TestDevice() {}
 
   public static boolean isPresent() {
@@ -43,9 +46,19 @@ public final class TestDevice {
         Stream.concat(Stream.of("rdma-sim"), Stream.of(arguments)).toArray(String[]::new));
   }
 
-  /** Every fault that the transport can notice. Only {@code verifyFraction} can catch the other. */
+  /**
+   * Every fault that a shuffle can meet and notice. Only {@code verifyFraction} sees corruption.
+   */
   public static List<String> faults() {
-    return control("faults").lines().filter(fault -> !fault.startsWith("corrupt")).toList();
+    return control("faults")
+        .lines()
+        .filter(fault -> !fault.matches("corrupt.*|call=" + CALLS_NOT_IN_A_SHUFFLE))
+        .toList();
+  }
+
+  /** A destroy that fails for good must leak, so that kind fails only once. */
+  public static String limited(String fault) {
+    return fault + (fault.matches(".*(destroy|dereg|dealloc).*") ? ",count=1" : ",count=2");
   }
 
   /** The simulated device's counters, for one process or for all. */

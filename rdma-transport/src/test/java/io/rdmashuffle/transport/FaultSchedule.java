@@ -26,7 +26,7 @@ record FaultSchedule(String profile, List<String> faults) {
     "readTimeout=150ms",
     "ackTimeout=4ms",
     "maxPinnedMemory=256k",
-    "bufferPoolSize=1m"
+    "bufferPoolSize=2m"
   };
   private static final int MAPS = 8;
   private static final int PARTITIONS = 3;
@@ -41,16 +41,11 @@ record FaultSchedule(String profile, List<String> faults) {
             .map(allFaults::get)
             .map(
                 fault ->
-                    limited(fault)
+                    TestDevice.limited(fault)
                         + (random.nextBoolean()
                             ? ",skip=" + random.nextInt(8)
                             : ",rate=0.3,seed=" + random.nextInt(1000)))
             .toList());
-  }
-
-  /** A destroy that fails for good must leak, so that kind fails only once. */
-  static String limited(String fault) {
-    return fault + (fault.matches(".*(destroy|dereg|dealloc).*") ? ",count=1" : ",count=2");
   }
 
   /**

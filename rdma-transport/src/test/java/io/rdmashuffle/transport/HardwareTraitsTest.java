@@ -189,6 +189,17 @@ class HardwareTraitsTest {
   }
 
   @Test
+  void peersOnDifferentIpVersionsReachEachOther() throws IOException {
+    try (Fabric fabric = new Fabric("default")) {
+      fabric.outputs.write(0, 1, 100);
+      Node v4 = fabric.node("interface=127.0.0.0/8");
+      Node v6 = fabric.node("interface=::1");
+      v4.fetch(v6, blocks(0, 1, 0, 1)).overRdma();
+      v6.fetch(v4, blocks(0, 1, 0, 1)).overRdma();
+    }
+  }
+
+  @Test
   void aDriverThatIgnoresTheRemoteAddressFailsSafely() throws IOException {
     try (Fabric fabric = new Fabric("ignores-iova")) {
       fabric.outputs.write(0, 1, 100);
@@ -200,11 +211,10 @@ class HardwareTraitsTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aFileOverFourGibibytesAndABlockOverTwoWork(boolean pushed) throws IOException {
-    try (Fabric fabric = new Fabric("default")) {
+    try (Fabric fabric = new Fabric("mlx5")) {
       long block = (2L << 30) + 20_000_000;
       fabric.outputs.write(0, 1, 2L << 30, block, 20_000_000);
-      // On demand, which no real memlock limit of this machine's can cut short.
-      TestDevice.control("profile", "mlx5");
+      // Paged on demand, so that the memlock limit of whoever runs this does not matter.
       Node server = fabric.node(pushed ? "maxPinnedMemory=0" : "useOdp=true");
       Node reader = fabric.node("bufferPoolSize=4m");
       Transfer transfer =

@@ -43,12 +43,13 @@ public record CmId(long address) implements AutoCloseable {
     return Short.toUnsignedInt(Short.reverseBytes((short) Call.RDMA_GET_SRC_PORT.invoke(address)));
   }
 
+  /** A source of the other IP version can't be used, so then the routing table picks one. */
   public void resolveAddress(InetAddress source, InetAddress host, int port, Duration timeout)
       throws VerbsException {
     try (Scratch scratch = new Scratch()) {
       Call.RDMA_RESOLVE_ADDR.checked(
           address,
-          scratch.socketAddress(source, 0),
+          source.getClass() == host.getClass() ? scratch.socketAddress(source, 0) : 0,
           scratch.socketAddress(host, port),
           timeout.toMillis());
     }

@@ -1,0 +1,104 @@
+package io.rdmashuffle.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmashuffle.demo.ExecutorReport;
+import io.rdmashuffle.testing.Commands;
+import io.rdmashuffle.testing.TestDevice;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Every workload on one cluster with default settings, on whatever device there is, or none. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class EqualityTest {
+  private Cluster cluster;
+
+  @BeforeAll
+  void startCluster() throws IOException {
+    cluster = new Cluster();
+  }
+
+  @AfterAll
+  void stopCluster() {
+    cluster.close();
+  }
+
+  @Tag("equality")
+  @Order(1)
+  @ParameterizedTest
+  @EnumSource
+  void theResultEqualsStockSparks(Workload workload) {
+    Cluster.Traffic traffic = cluster.run(workload);
+    if (TestDevice.isPresent()) {
+      traffic.wasAllOnRdma();
+      assertThat(traffic.of("pushedBytesRead")).isZero();
+    } else {
+      traffic.wasAllOnTcp("noDevice");
+    }
+    if (workload.name().endsWith("SPILLS")) {
+      assertThat(traffic.spark().spilledBytes).hasPositiveValue();
+    }
+    assertThat(traffic.spark().remoteBytesToDisk.get() > 0)
+        .isEqualTo(workload == Workload.BLOCKS_TO_DISK);
+  }
+
+  @Tag("soft-roce")
+  @Order(2)
+  @Test
+  void theKernelSawTheBytesCrossBetweenTheExecutors() throws IOException {
+    long packetsBefore = packetsReceived();
+    long remoteBytes = cluster.run(Workload.BLOCKS_TO_DISK).spark().remoteBytes.get();
+
+    // No RoCE packet carries more than 4096 bytes.
+    assertThat(packetsReceived() - packetsBefore)
+        .isGreaterThan(remoteBytes / 4096)
+        .isGreaterThan(1000);
+    List<String> ids = Commands.run("rdma", "resource", "show", "cm_id").lines().toList();
+    assertThat(cluster.executors())
+        .hasSize(2)
+        .allSatisfy(
+            executor ->
+                assertThat(ids)
+                    .anyMatch(
+                        id ->
+                            id.contains(" pid " + executor.pid() + " ")
+                                && id.contains("state CONNECT")));
+  }
+
+  @Tag("equality")
+  @Order(3)
+  @Test
+  void eachExecutorLoggedOneLineAndKeepsNothing() throws IOException {
+    for (ExecutorReport executor : cluster.executors()) {
+      assertThat(cluster.logOf(executor))
+          .singleElement()
+          .asString()
+          .containsPattern(
+              TestDevice.isPresent()
+                  ? " INFO .*RDMA is on for executor \\d: device \\w+ at "
+                  : " WARN .*RDMA is off on executor \\d, using TCP: .*RDMA device");
+    }
+    assertThat(ExecutorReport.sum(cluster.executors(), "connections"))
+        .isEqualTo(TestDevice.isPresent() ? 4 : 0);
+    cluster.assertNothingLeaks();
+  }
+
+  private static long packetsReceived() throws IOException {
+    return Long.parseLong(
+        Files.readString(Path.of("/sys/class/infiniband/rxe0/ports/1/hw_counters/rcvd_pkts"))
+            .strip());
+  }
+}

@@ -1,0 +1,53 @@
+package org.apache.spark.shuffle.rdma;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import io.rdmashuffle.testing.Portability;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final JavaClasses ADAPTER =
+      Portability.shippedClasses("org.apache.spark.shuffle.rdma");
+
+  @Test
+  void theAdapterUsesOnlyTheTransportsEntryPointAndWhatSparkShips() {
+    classes()
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(
+            "",
+            "io.rdmashuffle.transport",
+            "io.rdmashuffle.transport.api",
+            "java..",
+            "scala..",
+            "org.apache.spark..",
+            "org.slf4j..",
+            "com.codahale.metrics..",
+            "io.netty.buffer..",
+            "org.jspecify..")
+        .check(ADAPTER);
+  }
+
+  @Test
+  void onlyTheManagerIsPublic() {
+    classes()
+        .that()
+        .areTopLevelClasses()
+        .and()
+        .arePublic()
+        .should()
+        .be(RdmaShuffleManager.class)
+        .check(ADAPTER);
+  }
+
+  @Test
+  void thisJavaHasEveryMemberThatTheJarUses() {
+    assertThat(
+            Portability.missingMembers(
+                Portability.shippedClasses(
+                    "org.apache.spark.shuffle.rdma", "io.rdmashuffle.transport")))
+        .isEmpty();
+  }
+}
