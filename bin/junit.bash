@@ -2,13 +2,18 @@
 
 # junit DEVICE|none JAVA_HOME MODULE TAG_EXPRESSION [CONSOLE_OPTION]...
 junit() {
-  local device=() target=$root/$3/target
-  [[ $1 == none ]] || device=("$root/bin/with-device" "$1")
+  local device=() target=${root:?}/$3/target
+  if [[ $1 != none ]]; then
+    device=("$root/bin/with-device" "$1")
+  elif compgen -G '/sys/class/infiniband/*' >/dev/null; then
+    # Hides this machine's card: without a fabric, the simulated libraries find no device.
+    device=(env "LD_LIBRARY_PATH=$root/test-devices/simulated/target/lib")
+  fi
   local -x JAVA_HOME=$2 SPARK_HOME=$root/integration-tests/target/spark SPARK_SCALA_VERSION=2.13 SPARK_LOCAL_IP=127.0.0.1
   # What Spark's launcher would pass to a driver, and no second compiler: tests are short.
   local options=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g -ea:io.rdmashuffle... "-Dproject.root=$root"
     --enable-native-access=ALL-UNNAMED -XX:+IgnoreUnrecognizedVMOptions --sun-misc-unsafe-memory-access=allow
-    --add-opens=java.base/{java.lang,java.lang.invoke,java.nio,java.util,sun.nio.ch,jdk.internal.ref}=ALL-UNNAMED
+    '--add-opens=java.base/'{java.lang,java.lang.invoke,java.nio,java.util,sun.nio.ch,jdk.internal.ref}'=ALL-UNNAMED'
     "-Dlog4j2.configurationFile=$root/integration-tests/spark-conf/log4j2.properties")
   "${device[@]}" "$2/bin/java" "${options[@]}" -cp "$target/test-classes:$target/classes:$(<"$target/test.classpath")" \
     org.junit.platform.console.ConsoleLauncher execute --scan-classpath "$target/test-classes" --include-tag "$4" \

@@ -31,6 +31,17 @@ final class Cluster implements AutoCloseable {
       "spark.shuffle.manager=org.apache.spark.shuffle.rdma.RdmaShuffleManager";
   static final String QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
+  /**
+   * The first executors leave their parsed classes for all later ones, which then start much
+   * sooner.
+   */
+  private static final String CLASS_ARCHIVE =
+      Runtime.version().feature() < 25
+          ? ""
+          : " -XX:+AutoCreateSharedArchive -XX:SharedArchiveFile="
+              + MODULE
+              + "/target/executor.jsa";
+
   final JavaSparkContext spark;
   final AtomicInteger stageRetries = new AtomicInteger();
   final AtomicInteger mapTasks = new AtomicInteger();
@@ -82,13 +93,15 @@ final class Cluster implements AutoCloseable {
         Stream.of(
             MANAGER,
             "spark.master=local-cluster[2,1,1024]",
-            "spark.jars=" + PLUGIN_JAR,
-            "spark.executor.extraClassPath="
-                + MODULE.resolve("target/test-classes")
-                + ":"
-                + MODULE.resolve("target/classes"),
+            "spark.jars="
+                + String.join(
+                    ",",
+                    PLUGIN_JAR,
+                    MODULE + "/target/jobs.jar",
+                    MODULE + "/target/jobs-tests.jar"),
             "spark.executor.extraJavaOptions="
                 + QUICK_JVM
+                + CLASS_ARCHIVE
                 + " -Dlog4j2.configurationFile="
                 + System.getProperty("log4j2.configurationFile"),
             "spark.shuffle.readHostLocalDisk=false",

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmashuffle.demo.ExecutorReport;
 import io.rdmashuffle.testing.Commands;
 import io.rdmashuffle.testing.TestDevice;
+import io.rdmashuffle.transport.memory.ProcessLimits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,7 +45,10 @@ class EqualityTest {
     Cluster.Traffic traffic = cluster.run(workload);
     if (TestDevice.isPresent()) {
       traffic.wasAllOnRdma();
-      assertThat(traffic.of("pushedBytesRead")).isZero();
+      // Under a low memlock limit, such as an ordinary user's, not everything is pinned.
+      boolean allPinned = ProcessLimits.read(Path.of("/"), 0).memlockBytes() > 1 << 30;
+      assertThat(traffic.of("pushedBytesRead"))
+          .isLessThanOrEqualTo(allPinned ? 0 : traffic.of("rdmaBytesRead"));
     } else {
       traffic.wasAllOnTcp("noDevice");
     }

@@ -47,7 +47,7 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
   private final Map<FallbackReason, Long> faultLoggedAt = new EnumMap<>(FallbackReason.class);
   private volatile @Nullable RpcEndpointRef driver;
 
-  ExecutorSide(SparkEnv env, SparkSettings settings) {
+  ExecutorSide(SparkEnv env, SparkSettings settings, IndexShuffleBlockResolver files) {
     this.env = env;
     peers = new Peers(this::askDriver, directoryThread);
     Optional<Status.Down> objection =
@@ -55,7 +55,7 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
             env.securityManager().isEncryptionEnabled() || env.securityManager().isSslRpcEnabled());
     RdmaTransport started = null;
     try {
-      started = objection.isEmpty() ? startTransport(settings) : null;
+      started = objection.isEmpty() ? startTransport(settings, files) : null;
     } catch (IOException e) {
       objection =
           Optional.of(
@@ -83,7 +83,8 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
                 env.conf(), "shuffle", 0, Option.empty(), Option.empty()));
   }
 
-  private RdmaTransport startTransport(SparkSettings settings) throws IOException {
+  private RdmaTransport startTransport(SparkSettings settings, IndexShuffleBlockResolver files)
+      throws IOException {
     // The salt alone is the secret when Spark has none. With one, the salt may cross the wire in
     // clear.
     ByteArrayOutputStream secret = new ByteArrayOutputStream();
@@ -91,7 +92,7 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
     if (env.securityManager().isAuthenticationEnabled()) {
       secret.writeBytes(env.securityManager().getSecretKey().getBytes(UTF_8));
     }
-    IndexShuffleBlockResolver files = new IndexShuffleBlockResolver(env.conf(), env.blockManager());
+
     return RdmaTransport.start(
         settings.transport(),
         new Host(ownAddress(), settings.memoryAllowanceBytes(), settings.taskSlots()),

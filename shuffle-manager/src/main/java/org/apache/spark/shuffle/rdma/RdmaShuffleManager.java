@@ -49,7 +49,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
         new SparkSettings(conf, configuration.mode() == Mode.REQUIRED, configuration.settings());
     driver = isDriver ? new DriverSide(SparkEnv.get(), settings.required()) : null;
     // At once, so that peers can find an executor before it holds any output.
-    executor = isDriver ? null : new ExecutorSide(SparkEnv.get(), settings);
+    executor = isDriver ? null : new ExecutorSide(SparkEnv.get(), settings, shuffleBlockResolver());
   }
 
   @Override
@@ -122,7 +122,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   /** In local mode the driver's manager also runs tasks, and is built too early to start then. */
   private synchronized @Nullable ExecutorSide executorSide() {
     if (executor == null && settings != null) {
-      executor = new ExecutorSide(SparkEnv.get(), settings);
+      executor = new ExecutorSide(SparkEnv.get(), settings, shuffleBlockResolver());
     }
     if (executor != null) {
       executor.checkRequirement();

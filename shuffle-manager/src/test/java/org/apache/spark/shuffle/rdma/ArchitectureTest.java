@@ -25,7 +25,7 @@ class ArchitectureTest {
             "org.apache.spark..",
             "org.slf4j..",
             "com.codahale.metrics..",
-            "io.netty.buffer..",
+            "io.netty..",
             "org.jspecify..")
         .check(ADAPTER);
   }
