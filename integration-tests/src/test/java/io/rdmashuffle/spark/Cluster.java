@@ -177,11 +177,7 @@ final class Cluster implements AutoCloseable {
     Fabric.eventually(
         () -> {
           byPid.clear();
-          spark
-              .parallelize(List.of(0, 1), 2)
-              .map(unused -> ExecutorReport.here())
-              .collect()
-              .forEach(report -> byPid.put(report.pid(), report));
+          Workload.twoReports(spark).forEach(report -> byPid.put(report.pid(), report));
           assertThat(byPid)
               .hasSize(spark.isLocal() ? 1 : Math.min(2, spark.sc().getExecutorIds().size()));
         });

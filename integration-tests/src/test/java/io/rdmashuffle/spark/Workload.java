@@ -3,6 +3,8 @@ package io.rdmashuffle.spark;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.when;
 
+import io.rdmashuffle.demo.ExecutorReport;
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -20,6 +22,8 @@ import org.apache.spark.serializer.KryoSerializer;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import scala.Function1;
+import scala.Function2;
 import scala.Tuple2;
 import scala.math.Ordering;
 import scala.reflect.ClassTag;
@@ -97,11 +101,7 @@ enum Workload {
                   shuffle(pairs, 2)
                       .setKeyOrdering(new ByValue())
                       .setMapSideCombine(this == COMBINE_AND_SORT)
-                      .setAggregator(
-                          new Aggregator<>(
-                              value -> value * value,
-                              (sum, value) -> sum + value * value,
-                              Long::sum))),
+                      .setAggregator(sumOfSquares())),
               true);
       case EMPTY_OUTPUTS_AND_BLOCKS ->
           digest(
@@ -141,6 +141,10 @@ enum Workload {
     };
   }
 
+  static List<ExecutorReport> twoReports(JavaSparkContext spark) {
+    return spark.parallelize(List.of(0, 1), 2).map(unused -> ExecutorReport.here()).collect();
+  }
+
   /** Keys repeat, and values don't. */
   static JavaPairRDD<Long, Long> pairs(JavaSparkContext spark, int rowsPerMap) {
     return maps(spark)
@@ -167,6 +171,14 @@ enum Workload {
             true)
         .collect()
         .toString();
+  }
+
+  /** Adding a value differs from adding two sums, so mixing the two up changes the result. */
+  private static Aggregator<Long, Long, Long> sumOfSquares() {
+    return new Aggregator<>(
+        (Function1<Long, Long> & Serializable) value -> value * value,
+        (Function2<Long, Long, Long> & Serializable) (sum, value) -> sum + value * value,
+        (Function2<Long, Long, Long> & Serializable) Long::sum);
   }
 
   private static JavaRDD<Long> maps(JavaSparkContext spark) {
