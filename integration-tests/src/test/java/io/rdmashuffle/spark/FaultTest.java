@@ -58,7 +58,7 @@ class FaultTest {
     TestDevice.control("reset");
     List<String> rules = new ArrayList<>(List.of(TestDevice.limited(fault)));
     if (fault.matches("(call|cm)=.*")
-        && !fault.matches(".*(post_s|poll_cq|_cq_event|notify|reg_mr).*")) {
+        && !fault.matches(".*(post_s|poll_cq|_cq_event|notify|_reg_mr).*")) {
       // These need a connection to end, or a start, which a failover makes both executors go
       // through.
       rules.add(fault.contains("async") ? "completion=GENERAL_ERR,count=1" : "failover");

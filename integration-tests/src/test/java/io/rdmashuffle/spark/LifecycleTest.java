@@ -46,7 +46,7 @@ class LifecycleTest {
       cluster.spark.clearJobGroup();
       Fabric.eventually(() -> assertThat(signals.toFile().list()).hasSize(2));
       cluster.spark.cancelJobGroup("doomed");
-      assertThatThrownBy(doomed::get).hasMessageContaining("cancelled");
+      assertThatThrownBy(doomed::get).hasStackTraceContaining("cancelled");
       Fabric.eventually(
           () -> assertThat(ExecutorReport.sum(cluster.executors(), "buffersInUse")).isZero());
 

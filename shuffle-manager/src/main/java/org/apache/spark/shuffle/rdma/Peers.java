@@ -75,6 +75,8 @@ final class Peers {
     long due = nextRefresh.get();
     long now = System.nanoTime();
     if (now - due >= 0 && nextRefresh.compareAndSet(due, now + refreshNanos)) {
+      // After a quiet spell, earlier questions say nothing about this failure.
+      refreshNanos = now - due > refreshNanos ? MIN_REFRESH_NANOS : refreshNanos;
       background.execute(this::refresh);
     }
   }
@@ -98,6 +100,7 @@ final class Peers {
       }
       refreshNanos =
           latest > version ? MIN_REFRESH_NANOS : Math.min(MAX_REFRESH_NANOS, 2 * refreshNanos);
+      nextRefresh.set(System.nanoTime() + refreshNanos);
       version = latest;
     } catch (IOException e) {
       // Also how a task that was killed while asking ends up, so this is no warning.

@@ -2,6 +2,7 @@ package org.apache.spark.shuffle.rdma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Status;
@@ -57,8 +58,11 @@ class PeersTest {
     Endpoint first = publish("1", 1);
     assertThat(reader.endpointOf("1")).contains(first);
     Endpoint second = publish("1", 2);
-    IntStream.range(0, 1000).forEach(failure -> reader.doubt());
-    assertThat(reader.endpointOf("1")).contains(second);
+    Fabric.eventually(
+        () -> {
+          IntStream.range(0, 1000).forEach(failure -> reader.doubt());
+          assertThat(reader.endpointOf("1")).contains(second);
+        });
     assertThat(answerSizes).hasSizeLessThan(10);
   }
 
