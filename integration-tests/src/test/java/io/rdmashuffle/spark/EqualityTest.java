@@ -85,8 +85,13 @@ class EqualityTest {
   @Tag("equality")
   @Order(3)
   @Test
-  void eachExecutorLoggedOneLineAndKeepsNothing() throws IOException {
-    for (ExecutorReport executor : cluster.executors()) {
+  void eachExecutorKeepsNothingAndLogsOneLineFromStartToExit() throws IOException {
+    List<ExecutorReport> executors = cluster.executors();
+    assertThat(ExecutorReport.sum(executors, "connections"))
+        .isEqualTo(TestDevice.isPresent() ? 4 : 0);
+    cluster.assertNothingLeaks();
+    cluster.close();
+    for (ExecutorReport executor : executors) {
       assertThat(cluster.logOf(executor))
           .singleElement()
           .asString()
@@ -95,9 +100,6 @@ class EqualityTest {
                   ? " INFO .*RDMA is on for executor \\d: device \\w+ at "
                   : " WARN .*RDMA is off on executor \\d, using TCP: .*RDMA device");
     }
-    assertThat(ExecutorReport.sum(cluster.executors(), "connections"))
-        .isEqualTo(TestDevice.isPresent() ? 4 : 0);
-    cluster.assertNothingLeaks();
   }
 
   private static long packetsReceived() throws IOException {

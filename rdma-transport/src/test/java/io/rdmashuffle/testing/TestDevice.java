@@ -81,8 +81,9 @@ public final class TestDevice {
           .map(kind -> kind + "=" + status.get(kind))
           .toList();
     }
-    return Stream.of("pd", "mr", "cq", "qp", "cm_id")
-        .flatMap(kind -> Commands.run("rdma", "resource", "show", kind).lines())
+    return Commands.run(
+            "sh", "-ec", "for kind in pd mr cq qp cm_id; do rdma resource show $kind; done")
+        .lines()
         .filter(line -> line.contains(" pid " + pid + " "))
         .toList();
   }

@@ -5,8 +5,12 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.rdmashuffle.testing.Portability;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -49,5 +53,21 @@ class ArchitectureTest {
   @Test
   void thisJavaHasEveryMemberInUse() {
     assertThat(Portability.missingMembers(SHIPPED)).isEmpty();
+  }
+
+  @Test
+  void thatCheckDoesCatchWhatThisJavaLacks() {
+    String lacking =
+        Map.of(17, "getFirst", 21, "allocateFrom")
+            .getOrDefault(Runtime.version().feature(), "varHandle");
+    List<String> missing =
+        Portability.missingMembers(new ClassFileImporter().importClasses(TooNew.class));
+    assertThat(missing).anyMatch(access -> access.contains(lacking));
+  }
+
+  static final class TooNew {
+    Object use(List<String> list, Arena arena) {
+      return List.of(list.getFirst(), arena.allocateFrom(""), ValueLayout.JAVA_INT.varHandle());
+    }
   }
 }

@@ -126,6 +126,22 @@ class HardwareTraitsTest {
   }
 
   @Test
+  void aReaderOfManyPeersConnectsToOnlyAFewAtATime() throws IOException {
+    try (Fabric fabric = new Fabric("default")) {
+      fabric.outputs.write(0, 1, 100);
+      List<Node> servers =
+          Stream.generate(() -> fabric.node("bufferPoolSize=1m")).limit(40).toList();
+      Node reader = fabric.node();
+      TestDevice.control("fault", "blackhole");
+      List<Transfer> transfers =
+          servers.stream().map(server -> reader.fetch(server, blocks(0, 1, 0, 1))).toList();
+      await().during(Duration.ofMillis(200)).until(() -> reader.usage().connections() == 32);
+      TestDevice.control("heal");
+      transfers.forEach(Transfer::overRdma);
+    }
+  }
+
+  @Test
   void aPeerThatKeepsFailingIsTriedLessAndLessOften() throws IOException {
     try (Fabric fabric = new Fabric("default")) {
       Node server = fabric.node("secret=other");

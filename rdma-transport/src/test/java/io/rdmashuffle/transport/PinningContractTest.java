@@ -5,6 +5,7 @@ import static io.rdmashuffle.testing.MapOutputs.blocks;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rdmashuffle.testing.Commands;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.Node;
 import io.rdmashuffle.testing.Processes;
@@ -13,6 +14,7 @@ import io.rdmashuffle.testing.Transfer;
 import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.FallbackReason;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.LongStream;
@@ -34,6 +36,19 @@ class PinningContractTest extends Contract {
     assertThat(transfer.pushedBytes()).isPositive();
     assertThat(server.usage().pinnedBytes()).isBetween(130_000L, 256L << 10);
     assertThat(TestDevice.pinnedBytes(PID)).isBetween(2L << 20, (2L << 20) + (256 << 10));
+  }
+
+  @Test
+  void theBudgetIsChargedWhatTheDeviceIsInThisMachinesPages() {
+    outputs.write(0, 1, 1);
+    Node server = node();
+    long before = TestDevice.pinnedBytes(PID);
+    server.transport.expose(0, 0);
+    long fileAndTable = 2 * Long.parseLong(Commands.run("getconf", "PAGESIZE").strip());
+    eventually(
+        () ->
+            assertThat(List.of(server.usage().pinnedBytes(), TestDevice.pinnedBytes(PID) - before))
+                .containsOnly(fileAndTable));
   }
 
   @Test
