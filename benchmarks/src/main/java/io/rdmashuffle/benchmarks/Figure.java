@@ -1,0 +1,102 @@
+package io.rdmashuffle.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** One quantity, sampled for each contender. The first contender is the baseline. */
+final class Figure {
+  /**
+   * What is printed, drawn and written as JSON. {@code spread} is the quartiles' distance over the
+   * median.
+   */
+  record Bar(String contender, double median, double spread, double ratio, List<Double> samples) {}
+
+  /** Takes one sample. */
+  interface Trial {
+    double run(String contender) throws Exception;
+  }
+
+  final String title;
+  final String unit;
+
+  private final Map<String, List<Double>> samples = new LinkedHashMap<>();
+
+  Figure(String title, String unit) {
+    this.title = title;
+    this.unit = unit;
+  }
+
+  /** Each round starts with another contender, so that none always follows the same one. */
+  static List<String> inTurn(List<String> contenders, int round) {
+    List<String> order = new ArrayList<>(contenders);
+    Collections.rotate(order, -round);
+    return order;
+  }
+
+  Figure measure(List<String> contenders, int warmUps, int rounds, Trial trial) throws Exception {
+    for (int round = -warmUps; round < rounds; round++) {
+      for (String contender : inTurn(contenders, round)) {
+        double sample = trial.run(contender);
+        if (round >= 0) {
+          add(contender, sample);
+        }
+      }
+    }
+    return this;
+  }
+
+  Figure add(String contender, double sample) {
+    samples.computeIfAbsent(contender, first -> new ArrayList<>()).add(sample);
+    return this;
+  }
+
+  double median(String contender) {
+    return quantile(samplesOf(contender), 0.5);
+  }
+
+  double ratio(String contender, String baseline) {
+    return median(contender) / median(baseline);
+  }
+
+  /** Of the contenders' samples together. */
+  double spread(String... contenders) {
+    List<Double> all = Stream.of(contenders).flatMap(name -> samplesOf(name).stream()).toList();
+    double distance = quantile(all, 0.75) - quantile(all, 0.25);
+    return distance == 0 ? 0 : distance / quantile(all, 0.5);
+  }
+
+  List<Bar> bars() {
+    String baseline = samples.keySet().iterator().next();
+    return samples.keySet().stream()
+        .map(
+            name ->
+                new Bar(
+                    name,
+                    median(name),
+                    spread(name),
+                    name.equals(baseline) ? 1 : ratio(name, baseline),
+                    samplesOf(name)))
+        .toList();
+  }
+
+  static double quantile(List<Double> values, double share) {
+    double[] sorted = values.stream().mapToDouble(value -> value).sorted().toArray();
+    double rank = share * (sorted.length - 1);
+    return sorted[(int) rank] + rank % 1 * (sorted[(int) Math.ceil(rank)] - sorted[(int) rank]);
+  }
+
+  static String format(double value) {
+    return String.format(Locale.ROOT, value >= 100 ? "%,.0f" : value == 0 ? "%.0f" : "%.3g", value);
+  }
+
+  private List<Double> samplesOf(String contender) {
+    return requireNonNull(samples.get(contender), contender);
+  }
+}

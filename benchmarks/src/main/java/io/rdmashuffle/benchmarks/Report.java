@@ -1,0 +1,90 @@
+package io.rdmashuffle.benchmarks;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Prints one suite's figures as they come, and writes them as JSON and as a chart. */
+final class Report {
+  static final boolean QUICK = Boolean.getBoolean("benchmark.quick");
+  static final Path TARGET = Path.of(System.getProperty("benchmark.target", "target"));
+
+  /** A miss is printed and never fails the run, since timings are not tests. */
+  record Target(String claim, double value, String relation, double bound, boolean holds) {}
+
+  record Entry(String title, String unit, List<Figure.Bar> contenders) {}
+
+  record Results(
+      String suite, String setting, boolean quick, List<Entry> figures, List<Target> targets) {}
+
+  private final Results results;
+  private final List<Figure> charted = new ArrayList<>();
+
+  /** {@code device} is the name to use unless {@code bin/with-device} provides the device. */
+  Report(String suite, String device) throws IOException {
+    String processor =
+        Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
+            .filter(line -> line.startsWith("model name"))
+            .map(line -> line.substring(line.indexOf(':') + 1).strip())
+            .findFirst()
+            .orElse(System.getProperty("os.arch"));
+    String setting =
+        "%s device, %d cores of %s, Java %s"
+            .formatted(
+                System.getenv().getOrDefault("RDMA_TEST_DEVICE", device),
+                Runtime.getRuntime().availableProcessors(),
+                processor,
+                System.getProperty("java.version"));
+    results = new Results(suite, setting, QUICK, new ArrayList<>(), new ArrayList<>());
+    System.out.printf(
+        "%s: %s%n%-44s %10s %7s %8s%n", suite, setting, "", "median", "spread", "ratio");
+  }
+
+  Figure add(Figure figure) {
+    results.figures.add(new Entry(figure.title, figure.unit, figure.bars()));
+    System.out.printf("%s, %s%n", figure.title, figure.unit);
+    for (Figure.Bar bar : figure.bars()) {
+      System.out.printf(
+          "  %-42s %10s %6.0f%% %7.2fx%n",
+          bar.contender(), Figure.format(bar.median()), 100 * bar.spread(), bar.ratio());
+    }
+    return figure;
+  }
+
+  Figure chart(Figure figure) {
+    charted.add(figure);
+    return add(figure);
+  }
+
+  void atLeast(String claim, double value, double bound) {
+    results.targets.add(new Target(claim, value, "at least", bound, value >= bound));
+  }
+
+  void atMost(String claim, double value, double bound) {
+    results.targets.add(new Target(claim, value, "at most", bound, value <= bound));
+  }
+
+  void write() throws IOException {
+    System.out.printf("%nTargets (%s)%n", results.setting);
+    for (Target target : results.targets) {
+      System.out.printf(
+          "  %-6s %-56s %8s, %s %s%n",
+          target.holds ? "holds" : "MISSED",
+          target.claim,
+          Figure.format(target.value),
+          target.relation,
+          Figure.format(target.bound));
+    }
+    Path folder = Files.createDirectories(TARGET.resolve("results"));
+    new ObjectMapper()
+        .writerWithDefaultPrettyPrinter()
+        .writeValue(folder.resolve(results.suite + ".json").toFile(), results);
+    Files.writeString(
+        folder.resolve(results.suite + ".svg"),
+        Chart.draw(results.suite + ": " + results.setting, charted));
+    System.out.printf("Wrote %s.json and .svg%n", folder.resolve(results.suite));
+  }
+}
