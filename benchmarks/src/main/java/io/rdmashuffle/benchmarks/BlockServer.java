@@ -47,6 +47,7 @@ public final class BlockServer implements AutoCloseable {
         .addShutdownHook(new Thread(() -> JavaUtils.deleteQuietly(folder.toFile())));
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     try (BlockServer server = new BlockServer(folder)) {
+      System.out.println("serving");
       for (String line = input.readLine(); line != null; line = input.readLine()) {
         System.out.println(server.answer(line.split(" ", -1)));
       }
@@ -75,6 +76,11 @@ public final class BlockServer implements AutoCloseable {
       }
       case "netty" -> keep(Netty.start(address, outputs)).port();
       case "read-loop" -> keep(ReadLoop.serve(address, dataFiles(Shape.parse(words)))).nextLine();
+      case "jucx" -> Jucx.serve(address, dataFiles(Shape.parse(words)));
+      case "perftest" -> {
+        keep(Perftest.serve(List.of(words).subList(1, words.length)));
+        yield "";
+      }
       default -> throw new IOException("the two hosts have different checkouts: " + words[0]);
     };
   }

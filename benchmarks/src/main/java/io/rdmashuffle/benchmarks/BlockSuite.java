@@ -110,8 +110,12 @@ public final class BlockSuite {
     long requests = reader.metric("workRequests");
     long messages = reader.metric("controlMessagesSent");
     warm.readAll(false);
-    double perBlock = (double) (reader.metric("workRequests") - requests) / shape.blocks();
-    report.atMost(shape.label() + ": work requests per block", perBlock, 1.1);
+    // A READ fills at most one buffer of 1 MiB.
+    long pieces = Math.max(shape.blocks(), shape.bytes() >> 20);
+    report.atMost(
+        shape.label() + ": work requests per " + (pieces > shape.blocks() ? "MiB" : "block"),
+        (double) (reader.metric("workRequests") - requests) / (double) pieces,
+        1.1);
     report.atMost(
         shape.label() + ": control messages in a warm pass",
         (double) (reader.metric("controlMessagesSent") - messages),

@@ -38,6 +38,15 @@ final class Child implements Closeable {
     return nextLine();
   }
 
+  /** Skips what comes before, such as a login's banner. */
+  String lineMatching(String pattern) throws IOException, InterruptedException {
+    String line;
+    do {
+      line = nextLine().strip();
+    } while (!line.matches(pattern));
+    return line;
+  }
+
   String nextLine() throws IOException, InterruptedException {
     String line = lines.poll(PATIENCE_MINUTES, TimeUnit.MINUTES);
     if (line == null || line.equals(ENDED)) {

@@ -57,8 +57,9 @@ final class Figure {
     return this;
   }
 
-  double median(String contender) {
-    return quantile(samplesOf(contender), 0.5);
+  /** Of the contenders' samples together. */
+  double median(String... contenders) {
+    return quantile(samplesOf(contenders), 0.5);
   }
 
   double ratio(String contender, String baseline) {
@@ -67,7 +68,7 @@ final class Figure {
 
   /** Of the contenders' samples together. */
   double spread(String... contenders) {
-    List<Double> all = Stream.of(contenders).flatMap(name -> samplesOf(name).stream()).toList();
+    List<Double> all = samplesOf(contenders);
     double distance = quantile(all, 0.75) - quantile(all, 0.25);
     return distance == 0 ? 0 : distance / quantile(all, 0.5);
   }
@@ -96,7 +97,9 @@ final class Figure {
     return String.format(Locale.ROOT, value >= 100 ? "%,.0f" : value == 0 ? "%.0f" : "%.3g", value);
   }
 
-  private List<Double> samplesOf(String contender) {
-    return requireNonNull(samples.get(contender), contender);
+  private List<Double> samplesOf(String... contenders) {
+    return Stream.of(contenders)
+        .flatMap(name -> requireNonNull(samples.get(name)).stream())
+        .toList();
   }
 }

@@ -24,6 +24,7 @@ final class Server implements AutoCloseable {
 
   Server(String[] command) throws IOException, InterruptedException {
     process = new Child(command);
+    process.lineMatching("serving");
     address = endpoint("read").address().getHostAddress();
   }
 
