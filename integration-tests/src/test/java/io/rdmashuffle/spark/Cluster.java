@@ -190,8 +190,10 @@ final class Cluster implements AutoCloseable {
         MODULE.resolve(
             Path.of(
                 "target/spark/work", spark.sc().applicationId(), executor.executorId(), "stderr"));
+    // As an executor exits, Spark's worker can write part of its last output twice.
     return Files.readAllLines(file).stream()
-        .filter(line -> line.contains(" org.apache.spark.shuffle.rdma."))
+        .filter(line -> line.matches("[\\d:.]{12} \\w+ org.apache.spark.shuffle.rdma.*"))
+        .distinct()
         .toList();
   }
 

@@ -55,7 +55,8 @@ class LifecycleTest {
       TestDevice.control("reset");
       TestDevice.control("fault", "completion=NEVER,count=2");
       CompletableFuture<String> interrupted =
-          CompletableFuture.supplyAsync(() -> Workload.digest(shuffled, false));
+          CompletableFuture.supplyAsync(
+              () -> Workload.digest(shuffled, false), job -> new Thread(job).start());
       Fabric.eventually(() -> assertThat(TestDevice.status()).containsEntry("faults_fired", 2L));
       Commands.signal("KILL", victim);
       TestDevice.control("heal");

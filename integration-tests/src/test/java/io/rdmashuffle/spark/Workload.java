@@ -56,7 +56,7 @@ enum Workload {
           "spark.network.maxRemoteBlockSizeFetchToMem=1m",
           "spark.sql.shuffle.partitions=12",
           "spark.sql.autoBroadcastJoinThreshold=-1",
-          "spark.sql.adaptive.advisoryPartitionSizeInBytes=8k",
+          "spark.sql.adaptive.advisoryPartitionSizeInBytes=16k",
           "spark.sql.adaptive.coalescePartitions.minPartitionSize=1k",
           "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes=8k",
           "spark.sql.adaptive.skewJoin.skewedPartitionFactor=2");
