@@ -41,6 +41,14 @@
         <configuration>
           <!-- Or a rebuild would shade the last build's jar again. -->
           <forceCreation>true</forceCreation>
+          <archive>
+            <manifest>
+              <mainClass>io.rdmashuffle.doctor.Doctor</mainClass>
+            </manifest>
+            <manifestEntries>
+              <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+            </manifestEntries>
+          </archive>
         </configuration>
       </plugin>
       <plugin>

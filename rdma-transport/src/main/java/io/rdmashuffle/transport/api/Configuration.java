@@ -82,8 +82,10 @@ public final class Configuration {
     return unknown.stream()
         .map(
             suffix ->
-                "Ignoring the unknown key %s%s. Did you mean %s%s?"
-                    .formatted(prefix, suffix, prefix, Key.nearestTo(suffix).suffix()))
+                SparkRdmaKeys.advice(prefix, suffix)
+                    .orElse(
+                        "Ignoring the unknown key %s%s. Did you mean %s%s?"
+                            .formatted(prefix, suffix, prefix, Key.nearestTo(suffix).suffix())))
         .toList();
   }
 

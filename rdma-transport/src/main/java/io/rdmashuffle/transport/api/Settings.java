@@ -48,7 +48,11 @@ public record Settings(
   public enum EncryptionPolicy {
     STRICT,
     ENCRYPTED_FILES,
-    PLAINTEXT
+    PLAINTEXT;
+
+    public boolean allowsRdma(boolean filesAreEncrypted) {
+      return this == PLAINTEXT || (this == ENCRYPTED_FILES && filesAreEncrypted);
+    }
   }
 
   public String nameOf(Key key) {

@@ -35,11 +35,9 @@ record SparkSettings(SparkConf conf, boolean required, Settings transport) {
 
   /** Why this application must not use RDMA whatever the hardware, if there is a reason. */
   Optional<Status.Down> objection(boolean wireIsEncrypted) {
-    Settings.EncryptionPolicy policy = transport.encryptionPolicy();
+
     boolean filesAreEncrypted = conf.getBoolean("spark.io.encryption.enabled", false);
-    if (wireIsEncrypted
-        && policy != Settings.EncryptionPolicy.PLAINTEXT
-        && !(policy == Settings.EncryptionPolicy.ENCRYPTED_FILES && filesAreEncrypted)) {
+    if (wireIsEncrypted && !transport.encryptionPolicy().allowsRdma(filesAreEncrypted)) {
       return Optional.of(
           new Status.Down(
               FallbackReason.ENCRYPTION,

@@ -1,0 +1,78 @@
+package io.rdmashuffle.doctor;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmashuffle.transport.RdmaTransport;
+import io.rdmashuffle.transport.api.BlockReceiver;
+import io.rdmashuffle.transport.api.BlockRequest;
+import io.rdmashuffle.transport.api.Chunk;
+import io.rdmashuffle.transport.api.Endpoint;
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Status;
+import io.rdmashuffle.transport.api.TransportListener;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** Fetches blocks of the probe's file, and checks them. */
+final class BlockReader implements TransportListener {
+  private volatile String lastFault = "";
+
+  @Override
+  public void onStatus(Status status) {}
+
+  @Override
+  public void onFault(Endpoint peer, FallbackReason reason, String explanation) {
+    lastFault = ": " + explanation;
+  }
+
+  /**
+   * Fetches a partition that many times over, in one request. Says whether any of it was pushed.
+   */
+  boolean fetch(RdmaTransport transport, Endpoint server, int partition, int times)
+      throws IOException {
+    int[] starts = new int[times];
+    int[] ends = new int[times];
+    Arrays.fill(starts, partition);
+    Arrays.fill(ends, partition + 1);
+    Checker checker = new Checker(partition, times);
+    transport.fetch(
+        server, new BlockRequest(0, new long[times], starts, ends), checker, Runnable::run);
+    try {
+      return checker.done.join();
+    } catch (CompletionException e) {
+      throw new IOException(requireNonNull(e.getCause()).getMessage() + lastFault, e);
+    }
+  }
+
+  private static final class Checker implements BlockReceiver {
+    final CompletableFuture<Boolean> done = new CompletableFuture<>();
+    private final int[] positions;
+    private int blocksLeft;
+    private boolean pushed;
+
+    Checker(int partition, int blocks) {
+      positions = new int[blocks];
+      Arrays.fill(positions, Probe.OFFSETS.get(partition));
+      blocksLeft = blocks;
+    }
+
+    @Override
+    public void onChunk(int block, Chunk chunk) {
+      if (!chunk.bytes().equals(Probe.CONTENT.slice(positions[block], chunk.length()))) {
+        done.completeExceptionally(new IOException("the bytes arrived corrupted"));
+      }
+      positions[block] += chunk.length();
+      pushed |= chunk.wasPushed();
+      if (chunk.isLast() && --blocksLeft == 0) {
+        done.complete(pushed);
+      }
+    }
+
+    @Override
+    public void onFailure(int[] blocks, FallbackReason reason) {
+      done.completeExceptionally(new IOException("the transfer failed (" + reason.label() + ")"));
+    }
+  }
+}
