@@ -2,30 +2,40 @@ package io.rdmashuffle.transport.api;
 
 /** Why bytes went over TCP. The labels are metric names, so they never change. */
 public enum FallbackReason {
-  JAVA_VERSION("javaVersion"),
-  NO_LIBRARY("noLibrary"),
-  NO_DEVICE("noDevice"),
-  MEMLOCK("memlock"),
-  ENCRYPTION("encryption"),
-  OLD_FETCH_PROTOCOL("oldFetchProtocol"),
-  PEER_WITHOUT_RDMA("peerWithoutRdma"),
-  REFUSED("refused"),
-  CONNECT_FAILED("connectFailed"),
-  CONNECTION_LOST("connectionLost"),
-  TIMEOUT("timeout"),
-  BREAKER_OPEN("breakerOpen"),
-  NOT_SERVED("notServed"),
-  LOCAL_ERROR("localError"),
-  REPEATED_REQUEST("repeatedRequest"),
-  VERIFY_MISMATCH("verifyMismatch");
+  JAVA_VERSION("javaVersion", "Run executors on Java 21 or later."),
+  NO_LIBRARY("noLibrary", "Install rdma-core 28 or later."),
+  NO_DEVICE("noDevice", "Run the doctor on that host."),
+  MEMLOCK("memlock", "Raise the memlock limit: LimitMEMLOCK=infinity, or --ulimit memlock=-1."),
+  ENCRYPTION("encryption", "Turn on IO encryption and set encryptionPolicy to encryptedFiles."),
+  OLD_FETCH_PROTOCOL("oldFetchProtocol", "Unset spark.shuffle.useOldFetchProtocol."),
+  PEER_WITHOUT_RDMA("peerWithoutRdma", "Another executor has no RDMA, or has gone: see its log."),
+  REFUSED("refused", "Run one release everywhere; the log says why the peer refused."),
+  CONNECT_FAILED("connectFailed", "Set the interface key, if hosts chose different networks."),
+  CONNECTION_LOST(
+      "connectionLost", "Normal when an executor exits. If it recurs, check the fabric."),
+  TIMEOUT("timeout", "Check the fabric and its MTU; raise the timeouts if peers were only slow."),
+  BREAKER_OPEN("breakerOpen", "The whole fabric seemed down: test it with doctor --peer."),
+  NOT_SERVED("notServed", "The peer lacks that output, or could not read it: check its disks."),
+  LOCAL_ERROR("localError", "Check that executor's log, disk and direct memory."),
+  REPEATED_REQUEST(
+      "repeatedRequest", "Spark asked for a block again. If it recurs, set verifyFraction."),
+  VERIFY_MISMATCH(
+      "verifyMismatch", "A block differed from its TCP copy: check both cards and their firmware.");
 
   private final String label;
 
-  FallbackReason(String label) {
+  private final String fix;
+
+  FallbackReason(String label, String fix) {
+    this.fix = fix;
     this.label = label;
   }
 
   public String label() {
     return label;
+  }
+
+  public String fix() {
+    return fix;
   }
 }

@@ -2,6 +2,7 @@ package org.apache.spark.shuffle.rdma;
 
 import io.rdmashuffle.transport.Threads;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -13,6 +14,7 @@ import org.apache.spark.rpc.RpcCallContext;
 import org.apache.spark.rpc.RpcEndpoint;
 import org.apache.spark.rpc.RpcEnv;
 import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerApplicationEnd;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,8 +25,8 @@ import scala.runtime.AbstractPartialFunction;
 import scala.runtime.BoxedUnit;
 
 /**
- * Serves the directory, and stops an application that requires RDMA and can't have it. Needs no
- * device.
+ * Serves the directory, collects the figures, and stops an application that requires RDMA and can't
+ * have it. Needs no device.
  */
 final class DriverSide implements RpcEndpoint {
   private static final Logger LOG = LoggerFactory.getLogger(DriverSide.class);
@@ -33,6 +35,7 @@ final class DriverSide implements RpcEndpoint {
 
   private final SparkEnv env;
   private final Directory directory;
+  private final ClusterStats stats = new ClusterStats(System::currentTimeMillis);
   private final AtomicBoolean listening = new AtomicBoolean();
   private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
 
@@ -54,14 +57,42 @@ final class DriverSide implements RpcEndpoint {
       throw new IllegalStateException(reason);
     }
     if (listening.compareAndSet(false, true)) {
-      context.addSparkListener(
-          new SparkListener() {
-            @Override
-            public void onExecutorRemoved(SparkListenerExecutorRemoved removed) {
-              directory.remove(removed.executorId());
-            }
-          });
+      watch(context);
     }
+  }
+
+  private void watch(SparkContext context) {
+    env.metricsSystem().registerSource(stats);
+    if (context.ui().isDefined()) {
+      context.ui().get().attachTab(new RdmaTab(context.ui().get(), stats));
+    }
+    // On the event log's own thread, since an event posted as the application ends could be
+    // dropped.
+    context
+        .listenerBus()
+        .addToEventLogQueue(
+            new SparkListener() {
+              @Override
+              public void onExecutorRemoved(SparkListenerExecutorRemoved removed) {
+                directory.remove(removed.executorId());
+                stats.remove(removed.executorId());
+              }
+
+              @Override
+              public void onApplicationEnd(SparkListenerApplicationEnd end) {
+                Summary summary = Summary.of(stats);
+                summary.log();
+                if (context.eventLogger().isDefined()) {
+                  context.eventLogger().get().onOtherEvent(summary);
+                }
+              }
+            });
+  }
+
+  private byte[] answer(byte[] request) throws IOException {
+    return request.length > 0 && request[0] == ExecutorStats.REPORT
+        ? ByteBuffer.allocate(Long.BYTES).putLong(stats.add(ExecutorStats.decode(request))).array()
+        : directory.answer(request);
   }
 
   @Override
@@ -80,7 +111,7 @@ final class DriverSide implements RpcEndpoint {
       @Override
       public BoxedUnit apply(Object message) {
         try {
-          call.reply(directory.answer((byte[]) message));
+          call.reply(answer((byte[]) message));
         } catch (IOException e) {
           call.sendFailure(e);
         }

@@ -1,6 +1,7 @@
 package org.apache.spark.shuffle.rdma;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.Threads;
@@ -22,11 +23,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.network.netty.SparkTransportConf;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.rpc.RpcEndpointRef;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.util.RpcUtils;
+import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +47,9 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
   private final @Nullable RdmaTransport transport;
   private final @Nullable String unmetRequirement;
   private final FetchService fetches;
+  private final RdmaMetrics metrics;
+  private final Reporter reporter = new Reporter(this::askDriver, this::stats);
+  private volatile @Nullable Status firstStatus;
   private final Map<FallbackReason, Long> faultLoggedAt = new EnumMap<>(FallbackReason.class);
   private volatile @Nullable RpcEndpointRef driver;
 
@@ -70,7 +76,7 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
         settings.required() && first instanceof Status.Down down
             ? DriverSide.unmetRequirement(env.executorId(), down.explanation())
             : null;
-    RdmaMetrics metrics = new RdmaMetrics(transport);
+    metrics = new RdmaMetrics(transport);
     env.metricsSystem().registerSource(metrics);
     fetches =
         new FetchService(
@@ -81,6 +87,15 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
             settings.transport().verifyFraction(),
             SparkTransportConf.fromSparkConf(
                 env.conf(), "shuffle", 0, Option.empty(), Option.empty()));
+    firstStatus = first;
+    reporter.nudge();
+  }
+
+  private ExecutorStats stats() {
+    return ExecutorStats.of(
+        env.executorId(),
+        transport == null ? requireNonNull(firstStatus) : transport.status(),
+        metrics.values());
   }
 
   private RdmaTransport startTransport(SparkSettings settings, IndexShuffleBlockResolver files)
@@ -131,8 +146,8 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
   }
 
   @Override
-  public void onStatus(Status status) {
-    if (status instanceof Status.Up up) {
+  public void onStatus(Status latest) {
+    if (latest instanceof Status.Up up) {
       LOG.info(
           "RDMA is on for executor {}: device {} at {}, {} of buffers, and up to {} of map output"
               + " pinned. {}",
@@ -142,10 +157,14 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
           Sizes.format(up.poolBytes()),
           Sizes.format(up.pinBudgetBytes()),
           up.advice());
-    } else if (status instanceof Status.Down down) {
+    } else if (latest instanceof Status.Down down) {
       LOG.warn("RDMA is off on executor {}, using TCP: {}", env.executorId(), down.explanation());
     }
-    peers.publish(env.executorId(), status);
+    peers.publish(env.executorId(), latest);
+    // The first is reported when the constructor has finished.
+    if (firstStatus != null) {
+      reporter.nudge();
+    }
   }
 
   @Override
@@ -170,7 +189,8 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
     }
   }
 
-  BlockStoreClient newClient() {
+  BlockStoreClient newClient(TaskContext task) {
+    task.addTaskCompletionListener((TaskCompletionListener) finished -> reporter.nudge());
     return new RdmaBlockStoreClient(fetches, env.blockManager().blockStoreClient());
   }
 
@@ -178,17 +198,20 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
     // In local mode nobody could ever read it.
     if (transport != null && !env.blockManager().blockManagerId().isDriver()) {
       transport.expose(shuffleId, mapId);
+      reporter.nudge();
     }
   }
 
   void remove(int shuffleId) {
     if (transport != null) {
       transport.remove(shuffleId);
+      reporter.nudge();
     }
   }
 
   @Override
   public void close() {
+    reporter.close();
     if (transport != null) {
       transport.close();
     }

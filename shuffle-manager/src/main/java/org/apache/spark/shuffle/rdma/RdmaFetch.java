@@ -23,6 +23,9 @@ final class RdmaFetch implements BlockReceiver {
   private final SparkRequest request;
   private final @Nullable BlockAssembly[] unfinished;
 
+  private final long startNanos = System.nanoTime();
+  private int finishedCount;
+
   RdmaFetch(FetchService service, SparkRequest request) {
     this.service = service;
     this.request = request;
@@ -49,6 +52,9 @@ final class RdmaFetch implements BlockReceiver {
       return;
     }
     ManagedBuffer block = assembly.finish();
+    if (++finishedCount == unfinished.length) {
+      service.metrics.timeFetch(System.nanoTime() - startNanos);
+    }
     unfinished[index] = null;
     if (service.shouldVerify()) {
       verify(request.blockIds()[index], assembly, block, chunk.wasPushed());

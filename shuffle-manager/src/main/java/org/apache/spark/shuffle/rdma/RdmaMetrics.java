@@ -3,14 +3,18 @@ package org.apache.spark.shuffle.rdma;
 import static java.util.Objects.requireNonNull;
 
 import com.codahale.metrics.Gauge;
+import com.codahale.metrics.Histogram;
 import com.codahale.metrics.MetricRegistry;
+import com.codahale.metrics.SlidingWindowReservoir;
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.Counters;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Usage;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.apache.spark.metrics.source.Source;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +30,8 @@ final class RdmaMetrics implements Source {
   private final Map<FallbackReason, com.codahale.metrics.Counter> fallbackBytes =
       new EnumMap<>(FallbackReason.class);
 
+  private final Histogram fetchMicros = new Histogram(new SlidingWindowReservoir(1024));
+
   RdmaMetrics(@Nullable RdmaTransport transport) {
     for (FallbackReason reason : FallbackReason.values()) {
       fallbackBytes.put(reason, registry.counter("fallbackBytes." + reason.label()));
@@ -34,6 +40,12 @@ final class RdmaMetrics implements Source {
     gauge("pinnedBytes", () -> usage.get().pinnedBytes());
     gauge("connections", () -> (long) usage.get().connections());
     gauge("buffersInUse", () -> (long) usage.get().buffersInUse());
+    Map.of("p50", 0.5, "p95", 0.95, "p99", 0.99)
+        .forEach(
+            (rank, quantile) ->
+                gauge(
+                    "fetchMicros." + rank,
+                    () -> (long) fetchMicros.getSnapshot().getValue(quantile)));
     Counters counters = transport == null ? new Counters() : transport.counters();
     for (Counter counter : Counter.values()) {
       gauge(counter.label(), () -> counters.get(counter));
@@ -49,6 +61,17 @@ final class RdmaMetrics implements Source {
     if (pushed) {
       pushedBytes.inc(bytes);
     }
+  }
+
+  void timeFetch(long nanos) {
+    fetchMicros.update(TimeUnit.NANOSECONDS.toMicros(nanos));
+  }
+
+  Map<String, Long> values() {
+    Map<String, Long> values = new HashMap<>();
+    registry.getCounters().forEach((name, counter) -> values.put(name, counter.getCount()));
+    registry.getGauges().forEach((name, gauge) -> values.put(name, (Long) gauge.getValue()));
+    return values;
   }
 
   void countTcp(long bytes, FallbackReason reason) {

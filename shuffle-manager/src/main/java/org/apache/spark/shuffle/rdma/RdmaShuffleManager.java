@@ -96,7 +96,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
             .getMapSizesByExecutorId(
                 handle.shuffleId(), startMapIndex, endMapIndex, startPartition, endPartition),
         SortShuffleManager.canUseBatchFetch(startPartition, endPartition, context),
-        side.newClient(),
+        side.newClient(context),
         context,
         metrics);
   }

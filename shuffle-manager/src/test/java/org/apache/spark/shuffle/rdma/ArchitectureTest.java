@@ -26,6 +26,8 @@ class ArchitectureTest {
             "org.slf4j..",
             "com.codahale.metrics..",
             "io.netty..",
+            "jakarta.servlet..",
+            "com.fasterxml.jackson.annotation..",
             "org.jspecify..")
         .check(ADAPTER);
   }
@@ -46,8 +48,7 @@ class ArchitectureTest {
   void thisJavaHasEveryMemberThatTheJarUses() {
     assertThat(
             Portability.missingMembers(
-                Portability.shippedClasses(
-                    "org.apache.spark.shuffle.rdma", "io.rdmashuffle.transport")))
+                Portability.shippedClasses("org.apache.spark.shuffle.rdma", "io.rdmashuffle")))
         .isEmpty();
   }
 }
