@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Has the C compiler check every size, offset and constant against the real headers. */
-@Tag("headers")
 class HeadersTest {
   private static final String HEADERS =
       Stream.of(
@@ -24,7 +23,6 @@ class HeadersTest {
               "fcntl",
               "poll",
               "stddef",
-              "stdio",
               "unistd",
               "netinet/in",
               "sys/eventfd",
@@ -39,9 +37,43 @@ class HeadersTest {
    */
   private static final Set<Struct> GROWING = Set.of(Structs.PORT_ATTR, Structs.DEVICE_ATTR_EX);
 
+  @TempDir Path folder;
+
   @Test
-  void everySizeOffsetAndConstantMatches(@TempDir Path folder)
-      throws IOException, IllegalAccessException {
+  @Tag("headers")
+  void everySizeOffsetAndConstantMatches() throws IOException, IllegalAccessException {
+    compile(claims(), "gcc");
+  }
+
+  @Test
+  @Tag("full")
+  void theyMatchOnAarch64Too() throws IOException {
+    String claims =
+        Commands.run(
+            System.getProperty("java.home") + "/bin/java",
+            "-Dos.arch=aarch64",
+            "-cp",
+            System.getProperty("java.class.path"),
+            HeadersTest.class.getName());
+    // The RDMA headers are the same for every architecture.
+    compile(claims, "aarch64-linux-gnu-gcc", "-idirafter", "/usr/include");
+  }
+
+  public static void main(String[] arguments) throws IllegalAccessException {
+    System.out.println(claims());
+  }
+
+  private void compile(String claims, String... compiler) throws IOException {
+    assertThat(claims.lines()).hasSizeGreaterThan(250);
+    Path source = Files.writeString(folder.resolve("layout.c"), HEADERS + claims);
+    Commands.run(
+        Stream.concat(
+                Stream.of(compiler),
+                Stream.of("-Wall", "-Wextra", "-Werror", "-fsyntax-only", source.toString()))
+            .toArray(String[]::new));
+  }
+
+  private static String claims() throws IllegalAccessException {
     Map<String, Long> ours = new LinkedHashMap<>();
     for (java.lang.reflect.Field constant : Constants.class.getDeclaredFields()) {
       ours.put(constant.getName(), constant.getLong(null));
@@ -64,19 +96,11 @@ class HeadersTest {
         ours.put("sizeof(((%s *)0)->%s)".formatted(type, field.path()), (long) field.sizeBytes());
       }
     }
-    String prints =
-        ours.keySet().stream()
-            .map(expression -> "  printf(\"%ld\\n\", (long)(" + expression + "));\n")
-            .collect(Collectors.joining());
-    Path source =
-        Files.writeString(
-            folder.resolve("layout.c"), HEADERS + "int main(void) {\n" + prints + "}\n");
-    String program = folder.resolve("layout").toString();
-    Commands.run("gcc", "-Wall", "-Wextra", "-Werror", "-o", program, source.toString());
-
-    Map<String, Long> theirs = new LinkedHashMap<>();
-    var printed = Commands.run(program).lines().iterator();
-    ours.keySet().forEach(expression -> theirs.put(expression, Long.valueOf(printed.next())));
-    assertThat(ours).hasSizeGreaterThan(250).containsAllEntriesOf(theirs);
+    return ours.entrySet().stream()
+        .map(
+            claim ->
+                "_Static_assert((long)(%s) == %d, \"Java differs\");%n"
+                    .formatted(claim.getKey(), claim.getValue()))
+        .collect(Collectors.joining());
   }
 }
