@@ -100,7 +100,7 @@ final class Engine {
     Settings settings = setup.settings;
     Host host = setup.host;
     try (Resources opened = new Resources()) {
-      Device device = opened.add(DeviceFinder.open(settings, host.address()));
+      Device device = opened.add(DeviceFinder.open(settings, host.address(), plan.completions()));
       DeviceLimits limits = device.limits();
       ExecutorService io = Threads.pool("rdma-io", settings.ioThreads());
       opened.add(() -> Threads.finish(io));

@@ -12,7 +12,6 @@ import java.net.InetAddress;
 
 /** A device with a working address on it, and the resources that all its connections share. */
 public final class Device implements AutoCloseable {
-  private static final int MAX_COMPLETIONS = 32767;
 
   final CmChannel channel;
   final CmId listener;
@@ -24,7 +23,8 @@ public final class Device implements AutoCloseable {
   private final ProtectionDomain domain;
 
   /** Takes over the channel and the bound id, unless it throws. */
-  Device(CmChannel channel, CmId listener, Context context, InetAddress address)
+  Device(
+      CmChannel channel, CmId listener, Context context, InetAddress address, int wantedCompletions)
       throws IOException {
     this.channel = channel;
     this.listener = listener;
@@ -34,7 +34,7 @@ public final class Device implements AutoCloseable {
     if (!limits.portActive()) {
       throw new IOException("its port is down");
     }
-    completionCapacity = Math.min(MAX_COMPLETIONS, limits.completions());
+    completionCapacity = Math.min(wantedCompletions, limits.completions());
     try (Resources opened = new Resources()) {
       domain = opened.add(new ProtectionDomain(context));
       completions = opened.add(new CompletionQueue(context, completionCapacity));

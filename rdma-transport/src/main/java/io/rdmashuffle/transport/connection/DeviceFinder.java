@@ -28,15 +28,18 @@ public final class DeviceFinder {
 
   private final Settings settings;
   private final InetAddress preferred;
+  private final int completions;
   private final Set<String> findings = new LinkedHashSet<>();
 
-  private DeviceFinder(Settings settings, InetAddress preferred) {
+  private DeviceFinder(Settings settings, InetAddress preferred, int completions) {
     this.settings = settings;
     this.preferred = preferred;
+    this.completions = completions;
   }
 
-  public static Device open(Settings settings, InetAddress preferred) throws IOException {
-    return new DeviceFinder(settings, preferred).search();
+  public static Device open(Settings settings, InetAddress preferred, int completions)
+      throws IOException {
+    return new DeviceFinder(settings, preferred, completions).search();
   }
 
   private Device search() throws IOException {
@@ -94,7 +97,11 @@ public final class DeviceFinder {
       // Without its scope, which would mean nothing on another host.
       Device device =
           new Device(
-              channel, listener, context, InetAddress.getByAddress(candidate.address.getAddress()));
+              channel,
+              listener,
+              context,
+              InetAddress.getByAddress(candidate.address.getAddress()),
+              completions);
       opened.handOver();
       return device;
     } catch (UnavailableException e) {

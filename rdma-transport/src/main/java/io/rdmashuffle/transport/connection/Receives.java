@@ -2,6 +2,7 @@ package io.rdmashuffle.transport.connection;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Settings;
 import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.verbs.Mapping;
@@ -118,8 +119,13 @@ public final class Receives implements AutoCloseable {
       requests.postReceive(shared, RECEIVE | buffer, group, offset, Message.MAX_BYTES);
     } else if (connection != null && connection.fault == null) {
       long workId = RECEIVE | (long) connection.serial << 32 | buffer;
-      requests.postReceive(
-          requireNonNull(connection.queuePair), workId, group, offset, Message.MAX_BYTES);
+      try {
+        requests.postReceive(
+            requireNonNull(connection.queuePair), workId, group, offset, Message.MAX_BYTES);
+      } catch (VerbsException e) {
+        // Some cards refuse work on a QP that has failed, which is no fault of the device.
+        connection.close(Fault.of(FallbackReason.CONNECTION_LOST, e));
+      }
     }
   }
 

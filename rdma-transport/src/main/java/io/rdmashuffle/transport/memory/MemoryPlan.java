@@ -6,6 +6,7 @@ import io.rdmashuffle.transport.api.Key;
 import io.rdmashuffle.transport.api.Settings;
 import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.UnavailableException;
+import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.protocol.Slot;
 import io.rdmashuffle.transport.verbs.DeviceLimits;
 import io.rdmashuffle.transport.verbs.Mapping;
@@ -86,6 +87,11 @@ public record MemoryPlan(long poolBytes, long pinBudgetBytes, String advice) {
   /** For control messages; registered only as connections need it. */
   public long controlBytes() {
     return poolBytes / 8;
+  }
+
+  /** Cards may charge the CQ to memlock too, and the largest would take a quarter of 8 MiB. */
+  public int completions() {
+    return (int) Math.max(1024, Math.min(32768, 4 * controlBytes() / Message.MAX_BYTES)) - 1;
   }
 
   public int slabBytes(DeviceLimits device) {

@@ -98,7 +98,7 @@ public final class Server implements Role, AutoCloseable {
           ByteBuffer out = buffer.view(0, request.slot().sizeBytes());
           try {
             responder.respond(request, out);
-          } catch (RuntimeException e) {
+          } catch (RuntimeException | Error e) {
             mailbox.offer(
                 () ->
                     session.close(
