@@ -1,0 +1,51 @@
+package org.apache.spark.shuffle.rdma;
+
+import io.rdmashuffle.transport.api.Endpoint;
+import io.rdmashuffle.transport.api.Status;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * What executors ask of the driver during one shuffle, counted between the real {@link Peers} and
+ * {@link Directory}. It is in their package because they are not public.
+ *
+ * @param bytes of questions and answers together
+ */
+public record DirectoryTraffic(long messages, long bytes) {
+  /** Tasks are dealt out in turn, and the owner of every single block is looked up. */
+  public static DirectoryTraffic of(int executors, int maps, int partitions) throws IOException {
+    Directory directory = new Directory((executorId, explanation) -> {});
+    AtomicLong messages = new AtomicLong();
+    AtomicLong bytes = new AtomicLong();
+    Peers.Driver driver =
+        request -> {
+          byte[] answer = directory.answer(request);
+          messages.incrementAndGet();
+          bytes.addAndGet(request.length + answer.length);
+          return answer;
+        };
+    List<String> ids = IntStream.range(0, executors).mapToObj(Integer::toString).toList();
+    List<Peers> peers =
+        Stream.generate(() -> new Peers(driver, Runnable::run)).limit(executors).toList();
+    for (int executor = 0; executor < executors; executor++) {
+      Endpoint endpoint = new Endpoint(InetAddress.getLoopbackAddress(), executor, 0);
+      peers.get(executor).join();
+      peers.get(executor).publish(ids.get(executor), new Status.Up(endpoint, "", 0, 0, ""));
+    }
+    for (int partition = 0; partition < partitions; partition++) {
+      Peers reducer = peers.get(partition % executors);
+      for (int map = 0; map < maps; map++) {
+        int owner = map % executors;
+        if (reducer.endpointOf(ids.get(owner)).orElseThrow().port() != owner) {
+          throw new IllegalStateException(
+              "the directory has a wrong address for executor " + owner);
+        }
+      }
+    }
+    return new DirectoryTraffic(messages.get(), bytes.get());
+  }
+}
