@@ -103,7 +103,7 @@ final class Engine {
       Device device = opened.add(DeviceFinder.open(settings, host.address(), plan.completions()));
       DeviceLimits limits = device.limits();
       ExecutorService io = Threads.pool("rdma-io", settings.ioThreads());
-      opened.add(() -> Threads.finish(io));
+
       mailbox = opened.add(new Mailbox(device));
       int slabBytes = plan.slabBytes(limits);
       receivePool =
@@ -126,6 +126,9 @@ final class Engine {
           new ExposedShuffles(exposer, setup.store, idleTime, setup.counters);
       server =
           opened.add(new Server(settings, host, mailbox, io, stagingPool, shuffles, setup.store));
+      opened.add(() -> Threads.finish(io));
+      // Closed before that wait, so that queued registrations are skipped.
+      opened.add(shuffles);
       connections =
           opened.add(new Connections(device, settings, ticks, requests, receives, setup.counters));
 

@@ -9,18 +9,26 @@ import java.util.regex.Pattern;
 /**
  * What the kernel lets this process have. {@link #NONE} means no limit.
  *
- * @param cgroupSpareBytes the cgroup's limit, less what its processes use and our heap may yet take
+ * @param cgroupSpareBytes the cgroup's limit, less what its processes use and this JVM may yet take
  */
 public record ProcessLimits(long memlockBytes, long cgroupSpareBytes) {
   public static final long NONE = Long.MAX_VALUE;
   private static final int CAP_IPC_LOCK = 14;
 
+  /** What Spark allows a JVM beside its heap, at the least. */
+  private static final long JVM_GROWTH_BYTES = 384 << 20;
+
   /** {@code root} is where /proc and /sys are. A file that can't be read sets no limit. */
   public static ProcessLimits read(Path root, long maxHeapBytes) {
     long spare = cgroupUnusedBytes(root);
+    // A heap that is resident already, as with AlwaysPreTouch, is part of what the cgroup uses.
+    boolean heapIsResident =
+        number(root.resolve("proc/self/status"), "^RssAnon:\\s+(\\d+)").orElse(0L) << 10
+            > maxHeapBytes;
+    long growth = heapIsResident ? Math.min(maxHeapBytes, JVM_GROWTH_BYTES) : maxHeapBytes;
     return new ProcessLimits(
         memlockBytes(root.resolve("proc/self")),
-        spare == NONE ? NONE : Math.max(0, spare - maxHeapBytes));
+        spare == NONE ? NONE : Math.max(0, spare - growth));
   }
 
   private static long memlockBytes(Path self) {

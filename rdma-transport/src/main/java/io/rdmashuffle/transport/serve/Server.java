@@ -132,9 +132,9 @@ public final class Server implements Role, AutoCloseable {
     }
   }
 
+  /** Call it once the I/O threads have finished, or they could open files again. */
   @Override
   public void close() {
-    shuffles.close();
     outputs.close(id -> true);
   }
 }

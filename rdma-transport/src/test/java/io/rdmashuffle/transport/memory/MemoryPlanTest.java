@@ -98,6 +98,16 @@ class MemoryPlanTest {
     assertThat(ProcessLimits.read(root, 500).cgroupSpareBytes()).isEqualTo(200);
   }
 
+  @Test
+  void aHeapThatIsResidentAlreadyIsNotCountedTwice(@TempDir Path root) throws IOException {
+    write(root, "proc/self/cgroup", "0::/\n");
+    write(root, "proc/self/status", "RssAnon:\t " + 8300 * 1024 + " kB\n");
+    write(root, "sys/fs/cgroup/memory.max", 9000 * MIB + "\n");
+    write(root, "sys/fs/cgroup/memory.stat", "anon " + 8300 * MIB + "\n");
+    assertThat(ProcessLimits.read(root, 8192 * MIB).cgroupSpareBytes())
+        .isEqualTo((700 - 384) * MIB);
+  }
+
   private static void write(Path root, String file, String text) throws IOException {
     Files.createDirectories(root.resolve(file).getParent());
     Files.writeString(root.resolve(file), text);
