@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmashuffle.demo.ExecutorReport;
 import io.rdmashuffle.testing.Commands;
+import io.rdmashuffle.testing.Processes;
 import io.rdmashuffle.testing.TestDevice;
 import io.rdmashuffle.transport.memory.ProcessLimits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -70,16 +72,16 @@ class EqualityTest {
     assertThat(packetsReceived() - packetsBefore)
         .isGreaterThan(remoteBytes / 4096)
         .isGreaterThan(1000);
-    List<String> ids = Commands.run("rdma", "resource", "show", "cm_id").lines().toList();
-    assertThat(cluster.executors())
-        .hasSize(2)
-        .allSatisfy(
-            executor ->
-                assertThat(ids)
-                    .anyMatch(
-                        id ->
-                            id.contains(" pid " + executor.pid() + " ")
-                                && id.contains("state CONNECT")));
+    // What the kernel lists as a pid is the id of a thread.
+    List<Long> owners =
+        Pattern.compile("state CONNECT .* pid (\\d+) ")
+            .matcher(Commands.run("rdma", "resource", "show", "cm_id"))
+            .results()
+            .map(id -> Processes.status(Long.parseLong(id.group(1)), "Tgid"))
+            .toList();
+    assertThat(owners)
+        .hasSize(4)
+        .hasSameElementsAs(cluster.executors().stream().map(ExecutorReport::pid).toList());
   }
 
   @Tag("equality")

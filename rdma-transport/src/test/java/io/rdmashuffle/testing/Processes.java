@@ -15,7 +15,8 @@ import java.util.stream.Stream;
 public final class Processes {
   private Processes() {}
 
-  public static long statusKib(long pid, String field) {
+  /** A number from its status file. Sizes are in KiB. */
+  public static long status(long pid, String field) {
     return Long.parseLong(
         lines(pid, "status").stream()
             .filter(line -> line.startsWith(field + ":"))

@@ -81,15 +81,17 @@ public final class TestDevice {
           .map(kind -> kind + "=" + status.get(kind))
           .toList();
     }
+    // The kernel names the thread that made each, which may be gone; no other process should have
+    // any.
     return Commands.run(
             "sh", "-ec", "for kind in pd mr cq qp cm_id; do rdma resource show $kind; done")
         .lines()
-        .filter(line -> line.contains(" pid " + pid + " "))
+        .filter(line -> line.contains(" pid "))
         .toList();
   }
 
   /** What the device or the kernel says that a process has pinned. */
   public static long pinnedBytes(long pid) {
-    return isSimulated() ? status(pid).get("pinned") : Processes.statusKib(pid, "VmPin") << 10;
+    return isSimulated() ? status(pid).get("pinned") : Processes.status(pid, "VmPin") << 10;
   }
 }

@@ -37,7 +37,7 @@ final class Soak {
           Processes.descriptors(PID).size(),
           threads,
           bytesInMalloc(),
-          Processes.statusKib(PID, "VmData") << 10);
+          Processes.status(PID, "VmData") << 10);
     }
   }
 

@@ -36,7 +36,7 @@ final class ConnectionList {
               .start();
       String output = new String(rdma.getInputStream().readAllBytes(), UTF_8);
       if (rdma.onExit().join().exitValue() == 0) {
-        return parse(output);
+        return parse(output, Path.of("/proc"));
       }
       return List.of(
           Finding.failure(
@@ -51,7 +51,7 @@ final class ConnectionList {
   }
 
   /** The output is a list of flat objects. An id of the kernel's has a module's name and no pid. */
-  static List<Finding> parse(String json) {
+  static List<Finding> parse(String json, Path proc) {
     List<Finding> findings =
         OBJECT
             .matcher(json)
@@ -67,9 +67,11 @@ final class ConnectionList {
                               id.put(
                                   member.group(1),
                                   Objects.requireNonNullElse(member.group(2), member.group(3))));
+                  String name = id.getOrDefault("comm", "?");
                   String owner =
-                      id.getOrDefault("comm", "?")
-                          + (id.containsKey("pid") ? " (pid " + id.get("pid") + ")" : " (kernel)");
+                      id.containsKey("pid")
+                          ? processOf(proc, id.get("pid"), name)
+                          : name + " (kernel)";
                   String peer =
                       "LISTEN".equals(id.get("state"))
                           ? ""
@@ -87,5 +89,17 @@ final class ConnectionList {
             .sorted(Comparator.comparing(Finding::detail))
             .toList();
     return findings.isEmpty() ? List.of(Finding.ok("connections", "none")) : findings;
+  }
+
+  /** What the kernel lists as a pid is the thread that made the id. It may have ended since. */
+  private static String processOf(Path proc, String thread, String threadName) {
+    try {
+      String pid =
+          Files.readString(proc.resolve(thread).resolve("status"))
+              .replaceFirst("(?s).*\\nTgid:\\s*(\\d+).*", "$1");
+      return Files.readString(proc.resolve(pid).resolve("comm")).strip() + " (pid " + pid + ")";
+    } catch (IOException e) {
+      return threadName + " (thread " + thread + ")";
+    }
   }
 }

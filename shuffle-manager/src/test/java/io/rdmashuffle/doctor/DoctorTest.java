@@ -155,16 +155,20 @@ class DoctorTest {
   }
 
   @Test
-  void connectionsAreListedByOwnerKernelOnesToo() {
+  void connectionsAreListedByOwnerKernelOnesToo() throws IOException {
+    Files.writeString(
+        Files.createDirectory(folder.resolve("71")).resolve("status"),
+        "Name:\trdma-loop\nTgid:\t70\n");
+    Files.writeString(Files.createDirectory(folder.resolve("70")).resolve("comm"), "java\n");
     String json =
         """
         [{"ifname":"mlx5_0","state":"LISTEN","cm-idn":0,"comm":"nvmet_rdma","src-addr":"10.0.0.1:4420","dst-addr":"0.0.0.0:0"},
-         {"ifname":"mlx5_0","state":"CONNECT","pid":71,"comm":"ja}va","src-addr":"10.0.0.1:5","dst-addr":"10.0.0.2:6"}]\
+         {"ifname":"mlx5_0","state":"CONNECT","pid":71,"comm":"rdma}loop","src-addr":"10.0.0.1:5","dst-addr":"10.0.0.2:6"}]\
         """;
-    assertThat(ConnectionList.parse(json))
+    assertThat(ConnectionList.parse(json, folder))
         .extracting(Finding::detail)
         .containsExactly(
-            "ja}va (pid 71) on mlx5_0: CONNECT 10.0.0.1:5 to 10.0.0.2:6",
+            "java (pid 70) on mlx5_0: CONNECT 10.0.0.1:5 to 10.0.0.2:6",
             "nvmet_rdma (kernel) on mlx5_0: LISTEN 10.0.0.1:4420");
   }
 

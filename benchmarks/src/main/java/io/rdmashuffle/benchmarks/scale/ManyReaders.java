@@ -29,9 +29,9 @@ public final class ManyReaders {
       long pid = ProcessHandle.current().pid();
       return new Footprint(
           server.usage().connections(),
-          Processes.statusKib(pid, "Threads"),
+          Processes.status(pid, "Threads"),
           Heap.liveBytes(),
-          Processes.statusKib(pid, "RssAnon") << 10);
+          Processes.status(pid, "RssAnon") << 10);
     }
   }
 

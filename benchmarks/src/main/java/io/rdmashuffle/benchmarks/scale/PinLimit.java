@@ -26,7 +26,7 @@ public final class PinLimit {
     try (Cluster cluster = new Cluster(true, new SparkConf())) {
       // The simulated device keeps its own peak, so it needs no sampling.
       Map<Long, Long> sampled =
-          cluster.run(job, pid -> Processes.statusKib(pid, "VmPin") << 10, claims);
+          cluster.run(job, pid -> Processes.status(pid, "VmPin") << 10, claims);
       long budgets = 0;
       for (Map.Entry<Long, Long> executor : sampled.entrySet()) {
         long pid = executor.getKey();
