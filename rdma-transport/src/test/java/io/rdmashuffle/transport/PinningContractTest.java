@@ -92,7 +92,7 @@ class PinningContractTest extends Contract {
   void aBusyShuffleKeepsItsPinsAndAnIdleOneMakesRoomAndComesBackOnDemand() {
     outputs.write(0, 2, 100_000);
     outputs.write(1, 2, 100_000);
-    Duration lease = Duration.ofMillis(TestDevice.isSimulated() ? 200 : 1000);
+    Duration lease = Duration.ofMillis(TestDevice.isSimulated() ? 300 : 1000);
     Node server = node("maxPinnedMemory=256k", "lease=" + lease.toMillis() + "ms");
     Node reader = node("lease=" + lease.toMillis() + "ms");
     Function<Integer, Long> bytesRead =
