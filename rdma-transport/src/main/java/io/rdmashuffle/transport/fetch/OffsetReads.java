@@ -31,16 +31,25 @@ final class OffsetReads {
 
   OffsetReads(BlockRequest request, Location[] locations) {
     this.locations = locations;
-    wanted = new long[2 * locations.length];
-    bounds = new long[2 * locations.length];
-    // All starts, then all ends: that is often sorted already.
-    want(request.starts(), 0);
-    want(request.ends(), 1);
+    int exposedCount = 0;
+    for (Location location : locations) {
+      exposedCount += location.isExposed() ? 1 : 0;
+    }
+    wanted = new long[2 * exposedCount];
+    bounds = new long[exposedCount == 0 ? 0 : 2 * locations.length];
+    // A page's starts, then its ends: that is often sorted already, and then needs no merge buffer.
+    for (int from = 0, to = 1; from < locations.length; to++) {
+      if (to == locations.length || locations[to].pageNumber() != locations[from].pageNumber()) {
+        want(request.starts(), 0, from, to);
+        want(request.ends(), 1, from, to);
+        from = to;
+      }
+    }
     Arrays.sort(wanted, 0, wantedCount);
   }
 
-  private void want(int[] rows, int side) {
-    for (int block = 0; block < locations.length; block++) {
+  private void want(int[] rows, int side, int from, int to) {
+    for (int block = from; block < to; block++) {
       Location at = locations[block];
       if (at.isExposed()) {
         long word = (long) (at.pageNumber() & PAGE_MASK) << WORD_BITS | at.wordOf(rows[block]);

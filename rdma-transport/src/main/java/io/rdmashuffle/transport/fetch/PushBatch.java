@@ -47,22 +47,27 @@ final class PushBatch {
     long skipBytes = nextOffset;
     int count = (lengths == null ? blocks.length : advance(lengths, slot)) - first;
     started = true;
+    BlockRequest asked = count == fetch.request.size() ? fetch.request : select(first, count);
+    return new Message.Push(
+        asked.shuffleId(),
+        fetch.stream,
+        slot,
+        skipBytes,
+        asked.mapIds(),
+        asked.starts(),
+        asked.ends());
+  }
+
+  private BlockRequest select(int first, int count) {
     BlockRequest all = fetch.request;
-    Message.Push push =
-        new Message.Push(
-            all.shuffleId(),
-            fetch.stream,
-            slot,
-            skipBytes,
-            new long[count],
-            new int[count],
-            new int[count]);
+    BlockRequest some =
+        new BlockRequest(all.shuffleId(), new long[count], new int[count], new int[count]);
     for (int i = 0; i < count; i++) {
-      push.mapIds()[i] = all.mapIds()[blocks[first + i]];
-      push.starts()[i] = all.starts()[blocks[first + i]];
-      push.ends()[i] = all.ends()[blocks[first + i]];
+      some.mapIds()[i] = all.mapIds()[blocks[first + i]];
+      some.starts()[i] = all.starts()[blocks[first + i]];
+      some.ends()[i] = all.ends()[blocks[first + i]];
     }
-    return push;
+    return some;
   }
 
   /** Moves past what one slot holds, and returns the end of the blocks that it touches. */

@@ -19,10 +19,8 @@ public final class PushReply {
     return slotBytes - Message.Push.MAX_BLOCKS * Long.BYTES - Message.Written.BYTES;
   }
 
-  public static void encodeLengths(ByteBuffer out, long[] lengths) {
-    for (long length : lengths) {
-      out.putLong(length);
-    }
+  public static void encodeLength(ByteBuffer out, long length) {
+    out.putLong(length);
   }
 
   /** Leaves the buffer at the data, having checked that there is exactly as much as is due. */

@@ -18,11 +18,37 @@ final class OpenOutputs {
   /** Two descriptors each. The engine needs most of the process's for itself. */
   private static final int CAPACITY = 128;
 
-  private record OutputId(int shuffleId, long mapId) {}
+  /** Mutable for {@link #probe}'s sake. One that is in the map never changes. */
+  private static final class OutputId {
+    int shuffleId;
+    long mapId;
+
+    OutputId set(int newShuffleId, long newMapId) {
+      shuffleId = newShuffleId;
+      mapId = newMapId;
+      return this;
+    }
+
+    @Override
+    public boolean equals(Object other) {
+      return other instanceof OutputId id && id.shuffleId == shuffleId && id.mapId == mapId;
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * shuffleId + Long.hashCode(mapId);
+    }
+  }
 
   private final MapOutputStore store;
   private final Map<OutputId, OpenOutput> open = new HashMap<>();
   private final Set<Integer> recentShuffles = new HashSet<>();
+
+  /**
+   * Every pushed block is looked up, and a key for each would be a fifth of what a push allocates.
+   */
+  private final OutputId probe = new OutputId();
+
   private long removals;
 
   OpenOutputs(MapOutputStore store) {
@@ -31,15 +57,15 @@ final class OpenOutputs {
 
   /** The caller releases it. */
   OpenOutput acquire(int shuffleId, long mapId) throws IOException {
-    OutputId id = new OutputId(shuffleId, mapId);
     long removalsBefore;
     synchronized (this) {
-      OpenOutput known = open.get(id);
+      OpenOutput known = open.get(probe.set(shuffleId, mapId));
       if (known != null) {
         return known.retain();
       }
       removalsBefore = removals;
     }
+    OutputId id = new OutputId().set(shuffleId, mapId);
     OpenOutput output = new OpenOutput(store.find(shuffleId, mapId));
     synchronized (this) {
       // Kept open past a removal, a deleted file would keep its disk space.
@@ -74,7 +100,7 @@ final class OpenOutputs {
       removals++;
       open.entrySet()
           .removeIf(
-              entry -> shuffles.test(entry.getKey().shuffleId()) && dropped.add(entry.getValue()));
+              entry -> shuffles.test(entry.getKey().shuffleId) && dropped.add(entry.getValue()));
     }
     dropped.forEach(OpenOutput::release);
   }

@@ -49,20 +49,20 @@ final class Responder {
 
   private void push(Message.Push request, ByteBuffer out) {
     outputs.markUsed(request.shuffleId());
-    long[] lengths = new long[request.mapIds().length];
-    int end = lengths.length * Long.BYTES + PushReply.dataCapacity(out.capacity());
-    out.position(lengths.length * Long.BYTES);
-    for (int block = 0; block < lengths.length; block++) {
+    int count = request.mapIds().length;
+    int end = count * Long.BYTES + PushReply.dataCapacity(out.capacity());
+    ByteBuffer lengths = out.slice(0, count * Long.BYTES);
+    out.position(lengths.capacity());
+    for (int block = 0; block < count; block++) {
       int position = out.position();
       try {
-        lengths[block] = append(request, block, out, end);
+        PushReply.encodeLength(lengths, append(request, block, out, end));
       } catch (IOException e) {
         // The reader asks over TCP next, where the engine reports what is wrong.
-        lengths[block] = PushReply.NOT_SERVED;
+        PushReply.encodeLength(lengths, PushReply.NOT_SERVED);
         out.position(position);
       }
     }
-    PushReply.encodeLengths(out.slice(0, lengths.length * Long.BYTES), lengths);
   }
 
   /** Appends what fits of the block, and returns its whole length. */

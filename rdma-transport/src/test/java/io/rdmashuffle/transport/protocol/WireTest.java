@@ -47,7 +47,8 @@ class WireTest {
                 ::encode),
         Decoders.encode(
             out -> {
-              PushReply.encodeLengths(out, new long[] {4, PushReply.NOT_SERVED});
+              PushReply.encodeLength(out, 4);
+              PushReply.encodeLength(out, PushReply.NOT_SERVED);
               out.put((byte) 42);
             }));
   }
