@@ -36,7 +36,7 @@ public final class JobSuite {
     NO_DEVICE
   }
 
-  private record Run(double jobMillis, StageTimes stages, long remoteBytes, Object result) {}
+  private record Run(double jobMillis, StageTimes stages, TaskTotals totals, Object result) {}
 
   private final Situation situation;
   private final SparkContext spark;
@@ -66,8 +66,8 @@ public final class JobSuite {
       conf.set("spark.shuffle.rdma.mode", "required");
     }
     if (situation == Situation.PUSHED) {
-      // A twentieth of what the sort writes on each of two executors.
-      conf.setIfMissing("spark.shuffle.rdma.maxPinnedMemory", (long) (scale * 1300) + "k");
+      // A twentieth of what the smallest job writes on each of two executors.
+      conf.setIfMissing("spark.shuffle.rdma.maxPinnedMemory", (long) (scale * 256) + "k");
     }
     try (SparkSession session = SparkSession.builder().config(conf).getOrCreate()) {
       Map<String, Supplier<Object>> jobs = Jobs.prepare(session, scale);
@@ -86,7 +86,8 @@ public final class JobSuite {
     Figure read = new Figure(name + ", read stages", "ms");
     Object expected = run(STOCK, job).result;
     List<ExecutorReport> before = executors();
-    long pluginBytes = run(PLUGIN, job).remoteBytes;
+    TaskTotals warmUp = run(PLUGIN, job).totals;
+    long pluginBytes = warmUp.remoteBytes.get();
     for (int round = 0; round < ROUNDS; round++) {
       for (String contender : Figure.inTurn(CONTENDERS, round)) {
         Run run = run(contender, job);
@@ -94,7 +95,7 @@ public final class JobSuite {
           throw new IOException(
               "%s with %s gave %s, not %s".formatted(name, contender, run.result, expected));
         }
-        pluginBytes += contender.equals(PLUGIN) ? run.remoteBytes : 0;
+        pluginBytes += contender.equals(PLUGIN) ? run.totals.remoteBytes.get() : 0;
         whole.add(contender, run.jobMillis);
         map.add(contender, StageTimes.millis(run.stages.map));
         read.add(contender, StageTimes.millis(run.stages.read));
@@ -103,6 +104,9 @@ public final class JobSuite {
     report.chart(whole);
     report.add(map);
     report.add(read);
+    System.out.printf(
+        "  A run fetches %,d blocks and %,d bytes from other executors.%n",
+        warmUp.remoteBlocks.get(), warmUp.remoteBytes.get());
     checkPath(name, before, pluginBytes);
     for (Figure times : List.of(whole, map)) {
       report.atMost(
@@ -139,7 +143,7 @@ public final class JobSuite {
     for (Object id : List.copyOf(CollectionConverters.asJava(tracker.shuffleStatuses()).keySet())) {
       spark.cleaner().get().doCleanupShuffle((Integer) id, true);
     }
-    return new Run(millis, stages, totals.remoteBytes.get(), result);
+    return new Run(millis, stages, totals, result);
   }
 
   /**
@@ -158,12 +162,12 @@ public final class JobSuite {
           "%s: Spark fetched %d remote bytes, and %d went the intended way. It takes two executors or more; theirs are %s"
               .formatted(name, remoteBytes, carried, after));
     }
-    report.add(
-        new Figure(name + ", fetched from other executors", "MB a run")
-            .add(PLUGIN, (double) remoteBytes / 1e6 / (ROUNDS + 1)));
-    report.add(
-        new Figure(name + ", pushed", "% of those")
-            .add(PLUGIN, 100.0 * (double) growth.apply("pushedBytesRead") / (double) remoteBytes));
+    double pushed = (double) growth.apply("pushedBytesRead") / (double) remoteBytes;
+    if (situation == Situation.PUSHED) {
+      report.atLeast(name + ": share of bytes pushed", pushed, 0.9);
+    } else if (situation == Situation.PINNED) {
+      report.atMost(name + ": share of bytes pushed", pushed, 0);
+    }
   }
 
   private List<ExecutorReport> executors() {

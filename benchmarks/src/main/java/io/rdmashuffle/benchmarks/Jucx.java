@@ -24,8 +24,11 @@ import org.openucx.jucx.ucp.UcpRequest;
 import org.openucx.jucx.ucp.UcpWorker;
 import org.openucx.jucx.ucp.UcpWorkerParams;
 
-/** Gets the same blocks with JUCX, knowing every address and delivering nothing. */
-final class Jucx implements Contender, AutoCloseable {
+/**
+ * Gets the same blocks with JUCX, knowing every address and delivering nothing. It lasts until the
+ * process ends, because UCX 1.13 on Soft-RoCE can abort when an endpoint goes down.
+ */
+final class Jucx implements Contender {
   private final Shape shape;
   private final int depth;
   private final UcpContext context = newContext();
@@ -148,6 +151,7 @@ final class Jucx implements Contender, AutoCloseable {
             .requestRmaFeature()
             .requestWakeupFeature()
             .setConfig("TLS", "rc")
+            .setConfig("KEEPALIVE_INTERVAL", "inf")
             .setConfig("SOCKADDR_TLS_PRIORITY", "rdmacm"));
   }
 
@@ -159,13 +163,5 @@ final class Jucx implements Contender, AutoCloseable {
 
   private static ByteBuffer fromHex(String hex) {
     return ByteBuffer.allocateDirect(hex.length() / 2).put(HexFormat.of().parseHex(hex)).flip();
-  }
-
-  @Override
-  public void close() {
-    keys.forEach(UcpRemoteKey::close);
-    window.close();
-    worker.close();
-    context.close();
   }
 }

@@ -7,6 +7,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
@@ -26,12 +27,12 @@ final class Reducers implements Contender {
   }
 
   private final Shape shape;
-  private final Client client;
+  private final Supplier<Client> clients;
   private final List<String[]> requests = new ArrayList<>();
 
-  private Reducers(Shape shape, Client client) {
+  private Reducers(Shape shape, Supplier<Client> clients) {
     this.shape = shape;
-    this.client = client;
+    this.clients = clients;
     int perRequest = (REQUEST_BYTES - 1) / shape.blockBytes() + 1;
     for (int partition = 0; partition < shape.partitions(); partition++) {
       String suffix = "_" + partition;
@@ -46,7 +47,8 @@ final class Reducers implements Contender {
 
   static Contender overNetty(Shape shape, BlockStoreClient netty, String address, int port) {
     return new Reducers(
-        shape, (ids, listener) -> netty.fetchBlocks(address, port, "netty", ids, listener, null));
+        shape,
+        () -> (ids, listener) -> netty.fetchBlocks(address, port, "netty", ids, listener, null));
   }
 
   /** Fails unless every byte came the way that the peer is named after: read or push. */
@@ -54,7 +56,12 @@ final class Reducers implements Contender {
     Contender reducers =
         new Reducers(
             shape,
-            (ids, listener) -> reader.newClient().fetchBlocks("", 0, peer, ids, listener, null));
+            () -> {
+              // A client takes a second request for a block as a sign of corruption, so each pass
+              // has its own.
+              BlockStoreClient client = reader.newClient();
+              return (ids, listener) -> client.fetchBlocks("", 0, peer, ids, listener, null);
+            });
     return digests -> {
       long rdmaBefore = reader.metric("rdmaBytesRead");
       long pushedBefore = reader.metric("pushedBytesRead");
@@ -72,6 +79,7 @@ final class Reducers implements Contender {
 
   @Override
   public long readAll(boolean digests) throws IOException, InterruptedException {
+    Client client = clients.get();
     Pass pass = new Pass(digests);
     for (String[] ids : requests) {
       pass.awaitRoom(1);

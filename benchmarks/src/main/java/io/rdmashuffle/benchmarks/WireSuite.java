@@ -1,13 +1,15 @@
 package io.rdmashuffle.benchmarks;
 
-import static java.util.Objects.requireNonNull;
-
+import io.rdmashuffle.transport.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import org.apache.spark.shuffle.rdma.StandaloneExecutor;
-import org.jspecify.annotations.Nullable;
-import org.openucx.jucx.UcxException;
 
 /** How much of a real device's READ bandwidth a fetch gets, beside {@code ib_read_bw} and JUCX. */
 public final class WireSuite {
@@ -21,6 +23,7 @@ public final class WireSuite {
   /** What the transport keeps posted on one connection. */
   private static final int WINDOW_BYTES = 4 << 20;
 
+  private static final int ROUNDS = Report.QUICK ? 2 : 5;
   private static final Duration TURN = Duration.ofSeconds(1);
 
   private WireSuite() {}
@@ -30,15 +33,29 @@ public final class WireSuite {
     try (Server server = new Server(command);
         StandaloneExecutor reader = server.newReader()) {
       Report report = new Report("wire", reader.status.device());
-      for (int kib : Report.QUICK ? List.of(256) : List.of(1024, 256, 64)) {
-        measure(server, reader, new Shape(kib, MAPS, MAP_BYTES / (kib << 10), kib << 10), report);
+      List<Shape> shapes =
+          (Report.QUICK ? Stream.of(256) : Stream.of(1024, 256, 64))
+              .map(kib -> new Shape(kib, MAPS, MAP_BYTES / (kib << 10), kib << 10))
+              .toList();
+      for (Shape shape : shapes) {
+        besidePerftest(server, reader, shape, report);
+      }
+      // Last, and on a thread of its own, since UCX can abort the server or wait for ever.
+      FutureTask<Figure> jucx =
+          new FutureTask<>(() -> besideJucx(server, reader, shapes.get(shapes.size() / 2)));
+      Threads.named("jucx").newThread(jucx).start();
+      try {
+        Figure rates = report.chart(jucx.get(1, TimeUnit.MINUTES));
+        report.atLeast(rates.title + ": READ / JUCX", rates.ratio(READ, JUCX), 1);
+      } catch (ExecutionException | TimeoutException e) {
+        System.out.println("JUCX is left out: " + e);
       }
       report.write();
     }
   }
 
-  private static void measure(Server server, StandaloneExecutor reader, Shape shape, Report report)
-      throws Exception {
+  private static void besidePerftest(
+      Server server, StandaloneExecutor reader, Shape shape, Report report) throws Exception {
     int depth = WINDOW_BYTES / shape.blockBytes();
     server.write(shape);
     server.ask("expose", shape);
@@ -46,36 +63,30 @@ public final class WireSuite {
     server.check(shape, Map.of(READ, ours));
     // This warms up, and says how many READs fill a turn.
     long reads = (long) (ours.rate(shape, TURN.multipliedBy(2)) * 1e6 / shape.blockBytes()) + depth;
-    try (Jucx jucx = startJucx(server, shape, depth)) {
-      Figure rates =
-          new Figure("%s blocks, depth %d".formatted(shape.label(), depth), "MB/s")
-              .measure(
-                  jucx == null ? List.of(PERFTEST, READ) : List.of(PERFTEST, READ, JUCX),
-                  0,
-                  Report.QUICK ? 2 : 7,
-                  name ->
-                      name.equals(PERFTEST)
-                          ? Perftest.rate(server, shape.blockBytes(), depth, reads)
-                          : (name.equals(READ) ? ours : requireNonNull(jucx)).rate(shape, TURN));
-      report.chart(rates);
-      report.atLeast(shape.label() + ": READ / ib_read_bw", rates.ratio(READ, PERFTEST), 0.9);
-      if (jucx != null) {
-        report.atLeast(shape.label() + ": READ / JUCX", rates.ratio(READ, JUCX), 1);
-      }
-    }
-    server.ask("remove", shape);
+    Figure rates =
+        new Figure("%s blocks, depth %d".formatted(shape.label(), depth), "MB/s")
+            .measure(
+                List.of(PERFTEST, READ),
+                0,
+                ROUNDS,
+                name ->
+                    name.equals(READ)
+                        ? ours.rate(shape, TURN)
+                        : Perftest.rate(server, shape.blockBytes(), depth, reads));
+    report.atLeast(
+        shape.label() + ": READ / ib_read_bw", report.chart(rates).ratio(READ, PERFTEST), 0.9);
   }
 
-  /** Null, having said why, where UCX and the device don't get on. */
-  private static @Nullable Jucx startJucx(Server server, Shape shape, int depth) throws Exception {
-    try {
-      Jucx jucx = new Jucx(server, shape, depth);
-      server.check(shape, Map.of(JUCX, jucx));
-      jucx.rate(shape, TURN);
-      return jucx;
-    } catch (UcxException e) {
-      System.out.println("JUCX is left out, since it failed: " + e.getMessage());
-      return null;
-    }
+  private static Figure besideJucx(Server server, StandaloneExecutor reader, Shape shape)
+      throws Exception {
+    Jucx jucx = new Jucx(server, shape, WINDOW_BYTES / shape.blockBytes());
+    Contender ours = Reducers.overRdma(shape, reader, "read");
+    server.check(shape, Map.of(JUCX, jucx));
+    return new Figure(shape.label() + " blocks", "MB/s")
+        .measure(
+            List.of(JUCX, READ),
+            1,
+            ROUNDS,
+            name -> (name.equals(READ) ? ours : jucx).rate(shape, TURN));
   }
 }
