@@ -27,8 +27,6 @@ public final class JobSuite {
   private static final String STOCK_AGAIN = "stock again";
   private static final List<String> CONTENDERS = List.of(STOCK, PLUGIN, STOCK_AGAIN);
 
-  private static final int ROUNDS = Report.QUICK ? 1 : 5;
-
   private enum Situation {
     PINNED,
     /** Far more output than the pin budget, and a cold page cache. */
@@ -67,10 +65,17 @@ public final class JobSuite {
     }
     if (situation == Situation.PUSHED) {
       // A twentieth of what the smallest job writes on each of two executors.
-      conf.setIfMissing("spark.shuffle.rdma.maxPinnedMemory", (long) (scale * 256) + "k");
+      conf.setIfMissing("spark.shuffle.rdma.maxPinnedMemory", (long) (scale * 224) + "k");
     }
     try (SparkSession session = SparkSession.builder().config(conf).getOrCreate()) {
       Map<String, Supplier<Object>> jobs = Jobs.prepare(session, scale);
+      String wanted = conf.get("spark.benchmark.job", "");
+      if (jobs.keySet().stream().noneMatch(name -> name.startsWith(wanted))) {
+        throw new IllegalArgumentException(
+            "spark.benchmark.job is '%s', but must begin one of %s"
+                .formatted(wanted, jobs.keySet()));
+      }
+      jobs.keySet().removeIf(name -> !name.startsWith(wanted));
       Report report = new Report("jobs-" + arguments[0], "cluster's");
       JobSuite suite = new JobSuite(situation, session.sparkContext(), report);
       for (var job : jobs.entrySet()) {
@@ -88,7 +93,9 @@ public final class JobSuite {
     List<ExecutorReport> before = executors();
     TaskTotals warmUp = run(PLUGIN, job).totals;
     long pluginBytes = warmUp.remoteBytes.get();
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0;
+        round < spark.conf().getInt("spark.benchmark.rounds", Report.QUICK ? 1 : 5);
+        round++) {
       for (String contender : Figure.inTurn(CONTENDERS, round)) {
         Run run = run(contender, job);
         if (!run.result.equals(expected)) {
