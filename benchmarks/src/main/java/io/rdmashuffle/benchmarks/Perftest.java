@@ -35,7 +35,9 @@ final class Perftest {
         new Child(
             Stream.concat(Stream.of("stdbuf", "-oL", "ib_read_bw"), options.stream())
                 .toArray(String[]::new));
-    server.lineMatching("Waiting for client rdma_cm.*");
+    server.lineMatching(".*Waiting for client to connect.*");
+    // It says so just before it listens.
+    Thread.sleep(500);
     return server;
   }
 }
