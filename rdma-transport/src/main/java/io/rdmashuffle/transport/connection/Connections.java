@@ -187,6 +187,10 @@ public final class Connections implements AutoCloseable {
         && (connection.fault != null || (serial != 0 && serial != connection.serial))) {
       connection = null;
     }
+    // A flushed receive says nothing of the cause, such as a refusal, whose event may come later.
+    if (isReceive && queue.flushed(i)) {
+      connection = null;
+    }
     try {
       if (connection == null) {
         return;
@@ -194,7 +198,7 @@ public final class Connections implements AutoCloseable {
       if (!queue.succeeded(i)) {
         Fault.Blame blame = queue.unanswered(i) ? Fault.Blame.SILENCE : Fault.Blame.CONNECTION;
         // An oversized message ends here, as a length error.
-        counters.add(Counter.PROTOCOL_ERRORS, isReceive && !queue.flushed(i) ? 1 : 0);
+        counters.add(Counter.PROTOCOL_ERRORS, isReceive ? 1 : 0);
         connection.close(
             new Fault(
                 blame,
