@@ -110,11 +110,10 @@ public final class BlockSuite {
     long requests = reader.metric("workRequests");
     long messages = reader.metric("controlMessagesSent");
     warm.readAll(false);
-    // A READ fills at most one buffer of 1 MiB.
-    long pieces = Math.max(shape.blocks(), shape.bytes() >> 20);
+
     report.atMost(
-        shape.label() + ": work requests per " + (pieces > shape.blocks() ? "MiB" : "block"),
-        (double) (reader.metric("workRequests") - requests) / (double) pieces,
+        shape.label() + ": work requests per block",
+        (double) (reader.metric("workRequests") - requests) / (double) shape.blocks(),
         1.1);
     report.atMost(
         shape.label() + ": control messages in a warm pass",
