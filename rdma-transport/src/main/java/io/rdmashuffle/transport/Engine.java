@@ -18,6 +18,7 @@ import io.rdmashuffle.transport.connection.EventLoop;
 import io.rdmashuffle.transport.connection.Mailbox;
 import io.rdmashuffle.transport.connection.Receives;
 import io.rdmashuffle.transport.connection.Resources;
+import io.rdmashuffle.transport.connection.Role;
 import io.rdmashuffle.transport.connection.Ticks;
 import io.rdmashuffle.transport.fetch.Fetcher;
 import io.rdmashuffle.transport.memory.ExposedShuffles;
@@ -33,13 +34,12 @@ import io.rdmashuffle.transport.verbs.Libraries;
 import io.rdmashuffle.transport.verbs.VerbsException;
 import io.rdmashuffle.transport.verbs.WorkRequests;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import org.jspecify.annotations.Nullable;
 
 /** The transport on one opened device, from start until it is stopped or the device fails. */
 final class Engine {
@@ -49,17 +49,21 @@ final class Engine {
       Host host,
       Credentials credentials,
       MapOutputStore store,
+      @Nullable Allotment allotment,
       Counters counters,
       Fetcher.FaultListener faultListener) {}
 
+  /** What a service grants one application. Such an engine only serves. */
+  record Allotment(MemoryPlan plan, PinBudget budget) {}
+
   final Status.Up status;
   final Server server;
-  final Fetcher fetcher;
+  final @Nullable Fetcher fetcher;
   private final Mailbox mailbox;
   private final Connections connections;
-  private final SlabPool receivePool;
+  private final @Nullable SlabPool receivePool;
   private final SlabPool stagingPool;
-  private final PinBudget budget;
+  private final PinBudget.Share budget;
   private final EventLoop loop;
   private final Resources resources;
 
@@ -72,8 +76,11 @@ final class Engine {
           e.getMessage()
               + ". Install rdma-core 28 or later (libibverbs1, librdmacm1 and ibverbs-providers).");
     }
-    ProcessLimits limits = ProcessLimits.read(Path.of("/"), Runtime.getRuntime().maxMemory());
-    MemoryPlan plan = MemoryPlan.derive(setup.settings, setup.host, limits);
+    ProcessLimits limits = ProcessLimits.ofThisProcess();
+    MemoryPlan plan =
+        setup.allotment == null
+            ? MemoryPlan.derive(setup.settings, setup.host, limits)
+            : setup.allotment.plan;
     while (true) {
       try {
         return new Engine(setup, plan);
@@ -87,7 +94,7 @@ final class Engine {
                 setup.settings,
                 setup.host,
                 new ProcessLimits(plan.poolBytes(), limits.cgroupSpareBytes()));
-        if (smaller.poolBytes() == plan.poolBytes()) {
+        if (setup.allotment != null || smaller.poolBytes() == plan.poolBytes()) {
           throw MemoryPlan.cannotPin(
               setup.settings, plan.poolBytes(), String.valueOf(e.getMessage()));
         }
@@ -107,9 +114,16 @@ final class Engine {
       mailbox = opened.add(new Mailbox(device));
       int slabBytes = plan.slabBytes(limits);
       receivePool =
-          opened.add(
-              new SlabPool(
-                  device.domain(), limits, plan.receiveBytes(), slabBytes, true, mailbox::wake));
+          !plan.fetches()
+              ? null
+              : opened.add(
+                  new SlabPool(
+                      device.domain(),
+                      limits,
+                      plan.receiveBytes(),
+                      slabBytes,
+                      true,
+                      mailbox::wake));
       stagingPool =
           opened.add(
               new SlabPool(
@@ -119,11 +133,15 @@ final class Engine {
       WorkRequests requests = opened.add(new WorkRequests());
       Receives receives = opened.add(new Receives(device, settings, plan.controlBytes(), requests));
 
-      Duration idleTime = host.lease().multipliedBy(3);
-      budget = new PinBudget(plan.pinBudgetBytes(), limits.regions(), idleTime);
+      PinBudget whole =
+          setup.allotment == null
+              ? new PinBudget(plan.pinBudgetBytes(), host.idleTime())
+              : setup.allotment.budget;
+      budget = opened.add(whole.join(limits.regions()));
       Exposer exposer = new Exposer(device.domain(), limits, budget, settings.useOdp());
       ExposedShuffles shuffles =
-          new ExposedShuffles(exposer, setup.store, idleTime, setup.counters);
+          new ExposedShuffles(
+              exposer, setup.store, host.idleTime(), setup.allotment == null, setup.counters);
       server =
           opened.add(new Server(settings, host, mailbox, io, stagingPool, shuffles, setup.store));
       opened.add(() -> Threads.finish(io));
@@ -142,10 +160,13 @@ final class Engine {
       ConnectionManager manager =
           new ConnectionManager(device, settings, connections, handshake, server::newSession);
       fetcher =
-          opened.add(
-              new Fetcher(
-                  settings, host, mailbox, ticks, receivePool, manager, setup.faultListener));
-      loop = new EventLoop(device, mailbox, ticks, connections, manager, List.of(server, fetcher));
+          receivePool == null
+              ? null
+              : opened.add(
+                  new Fetcher(
+                      settings, host, mailbox, ticks, receivePool, manager, setup.faultListener));
+      List<Role> roles = fetcher == null ? List.of(server) : List.of(server, fetcher);
+      loop = new EventLoop(device, mailbox, ticks, connections, manager, roles);
 
       Endpoint endpoint = new Endpoint(device.address(), manager.listen(), incarnation);
       status =
@@ -167,8 +188,8 @@ final class Engine {
   }
 
   Usage usage() {
-    return new Usage(
-        budget.usedBytes(), receivePool.inUse() + stagingPool.inUse(), connections.count());
+    int receiving = receivePool == null ? 0 : receivePool.inUse();
+    return new Usage(budget.usedBytes(), receiving + stagingPool.inUse(), connections.count());
   }
 
   CompletableFuture<List<Map<String, Integer>>> queryConnections() {

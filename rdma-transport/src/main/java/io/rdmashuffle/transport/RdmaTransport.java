@@ -15,7 +15,6 @@ import io.rdmashuffle.transport.api.UnavailableException;
 import io.rdmashuffle.transport.api.Usage;
 import io.rdmashuffle.transport.connection.Ticks;
 import java.io.IOException;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -51,6 +50,7 @@ public final class RdmaTransport implements AutoCloseable {
       Host host,
       Credentials credentials,
       MapOutputStore store,
+      Engine.@Nullable Allotment allotment,
       TransportListener listener) {
     this.listener = listener;
     setup =
@@ -59,6 +59,7 @@ public final class RdmaTransport implements AutoCloseable {
             host,
             credentials,
             store,
+            allotment,
             counters,
             (peer, fault) ->
                 notifier.execute(
@@ -72,7 +73,18 @@ public final class RdmaTransport implements AutoCloseable {
       Credentials credentials,
       MapOutputStore store,
       TransportListener listener) {
-    RdmaTransport transport = new RdmaTransport(settings, host, credentials, store, listener);
+    return start(settings, host, credentials, store, null, listener);
+  }
+
+  static RdmaTransport start(
+      Settings settings,
+      Host host,
+      Credentials credentials,
+      MapOutputStore store,
+      Engine.@Nullable Allotment allotment,
+      TransportListener listener) {
+    RdmaTransport transport =
+        new RdmaTransport(settings, host, credentials, store, allotment, listener);
     transport.status = transport.open();
     try {
       listener.onStatus(transport.status);
@@ -123,7 +135,7 @@ public final class RdmaTransport implements AutoCloseable {
   public void fetch(
       Endpoint peer, BlockRequest request, BlockReceiver receiver, Executor callbacks) {
     Engine running = engine;
-    if (running != null) {
+    if (running != null && running.fetcher != null) {
       running.fetcher.fetch(peer, request, receiver, callbacks);
     } else {
       FallbackReason reason =
@@ -160,9 +172,7 @@ public final class RdmaTransport implements AutoCloseable {
     long firstDelay = new Ticks(setup.settings()).intervalNanos();
     long maxDelay = setup.settings().readTimeout().toNanos() * 8;
     long delay = firstDelay;
-    while (!(status instanceof Status.Down down
-        && EnumSet.of(FallbackReason.JAVA_VERSION, FallbackReason.NO_LIBRARY)
-            .contains(down.reason()))) {
+    while (!status.isPermanent()) {
       long start = System.nanoTime();
       runEngine();
       delay = System.nanoTime() - start > delay ? firstDelay : Math.min(maxDelay, 2 * delay);

@@ -25,6 +25,15 @@ public final class Processes {
             .replaceAll("\\D", ""));
   }
 
+  /** Whole, where the JDK's is cut short. Empty once the process has gone. */
+  public static String commandLine(long pid) {
+    try {
+      return Files.readString(Path.of("/proc/" + pid, "cmdline"));
+    } catch (IOException e) {
+      return "";
+    }
+  }
+
   /** What each open descriptor leads to. */
   public static List<String> descriptors(long pid) {
     List<String> targets = new ArrayList<>();

@@ -1,11 +1,16 @@
 package io.rdmashuffle.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.rdmashuffle.transport.api.Credentials;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.connection.Resources;
 import io.rdmashuffle.transport.protocol.Handshake;
+import io.rdmashuffle.transport.protocol.LocateReply;
+import io.rdmashuffle.transport.protocol.Location;
+import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.protocol.Slot;
 import io.rdmashuffle.transport.verbs.CmChannel;
 import io.rdmashuffle.transport.verbs.CmEvent;
@@ -24,6 +29,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A connection made with bare verbs, to send what the product never would. */
 public final class RawPeer implements AutoCloseable {
@@ -65,9 +71,13 @@ public final class RawPeer implements AutoCloseable {
 
   /** A valid request from a new client of the application that {@link Node} belongs to. */
   public static byte[] request(Endpoint server) {
+    return request(server, new Credentials("app", "secret".getBytes(UTF_8)));
+  }
+
+  public static byte[] request(Endpoint server, Credentials credentials) {
     return new Handshake(
-            "app",
-            "secret".getBytes(UTF_8),
+            credentials.applicationId(),
+            credentials.secret(),
             ThreadLocalRandom.current().nextLong(),
             new Handshake.Terms(true, Slot.MIN_BYTES))
         .request(server.incarnation());
@@ -87,12 +97,34 @@ public final class RawPeer implements AutoCloseable {
       throws VerbsException {
     requests.append(1, opcode, region, 0, length, remoteAddress, remoteKey, 0);
     requests.postChain(queuePair);
+    return awaitCompletions(1);
+  }
+
+  public Location locate(int shuffleId, long mapId) throws IOException {
+    int slotStart = BUFFER_BYTES - Slot.MIN_BYTES;
+    ByteBuffer message = buffer.slice(0, Message.MAX_BYTES);
+    new Message.Locate(
+            shuffleId,
+            1,
+            new Slot(0, region.address() + slotStart, region.remoteKey(), Slot.MIN_BYTES),
+            new long[] {mapId})
+        .encode(message);
+    requests.postReceive(queuePair, 2, region, Message.MAX_BYTES, Message.MAX_BYTES);
+    requests.append(1, Opcode.SEND, region, 0, message.position(), 0, 0, 0);
+    requests.postChain(queuePair);
+    assertThat(awaitCompletions(2)).isTrue();
+    // The epoch, and one location.
+    return LocateReply.decode(buffer.slice(slotStart, 8 + 48), 1).locations().get(0);
+  }
+
+  private boolean awaitCompletions(int count) {
+    AtomicInteger seen = new AtomicInteger();
     await()
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(1))
         .pollInSameThread()
         .atMost(Fabric.PATIENCE)
-        .until(() -> completions.poll() > 0);
+        .until(() -> seen.addAndGet(completions.poll()) == count);
     return completions.succeeded(0);
   }
 

@@ -24,6 +24,11 @@ public final class TestDevice {
     return NAME.equals("simulated");
   }
 
+  /** Whether a server that binds every interface reaches nothing real. */
+  public static boolean isInPrivateNetwork() {
+    return NAME.equals("soft-roce") || System.getenv("RDMA_PRIVATE_NETWORK") != null;
+  }
+
   /** The profiles of the simulated device, or one entry for a real device. */
   public static List<String> profiles() {
     return isSimulated()

@@ -33,7 +33,10 @@ class ArchitectureTest {
           .should()
           .onlyDependOnClassesThat()
           .resideInAnyPackage(
-              Stream.concat(allowed, Stream.of("", "java..", "javax.crypto..", "org.jspecify.."))
+              Stream.concat(
+                      allowed,
+                      Stream.of(
+                          "", "java..", "javax.crypto..", "com.sun.management", "org.jspecify.."))
                   .toArray(String[]::new))
           .check(SHIPPED);
     }

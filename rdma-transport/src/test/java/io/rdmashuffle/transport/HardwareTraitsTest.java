@@ -185,7 +185,7 @@ class HardwareTraitsTest {
       Transfer transfer = fabric.node().fetch(server, blocks(0, 12, 0, 1)).overRdma();
       assertThat(transfer.readBytes()).isPositive();
       assertThat(transfer.pushedBytes()).isPositive();
-      assertThat(Internals.of(server, "budget", PinBudget.class).limitBytes())
+      assertThat(Internals.of(server, "budget", PinBudget.Share.class).limitBytes())
           .isEqualTo(server.usage().pinnedBytes());
     }
   }

@@ -1,6 +1,9 @@
 package io.rdmashuffle.transport.api;
 
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
 
 /**
@@ -21,5 +24,26 @@ public record Host(
     int idleConnectionBound) {
   public Host(InetAddress address, long memoryAllowanceBytes, int taskSlots) {
     this(address, memoryAllowanceBytes, taskSlots, Duration.ofSeconds(30), 512);
+  }
+
+  /** A shuffle service. What it pins, the host's containers can't reclaim, so it takes little. */
+  public static Host ofService() {
+    long memoryBytes =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    return new Host(ownAddress(), memoryBytes / 16, 8);
+  }
+
+  /** Where this host's name leads. It is only a preference, so it never fails. */
+  public static InetAddress ownAddress() {
+    try {
+      return InetAddress.getLocalHost();
+    } catch (UnknownHostException e) {
+      return InetAddress.getLoopbackAddress();
+    }
+  }
+
+  /** After this long without use, no reader still holds a shuffle's locations. */
+  public Duration idleTime() {
+    return lease.multipliedBy(3);
   }
 }

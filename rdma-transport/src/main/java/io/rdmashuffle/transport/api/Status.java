@@ -2,6 +2,13 @@ package io.rdmashuffle.transport.api;
 
 /** Whether this process can use RDMA. */
 public sealed interface Status {
+  /** Whether it can't, and never will while this process runs. */
+  default boolean isPermanent() {
+    return this instanceof Down down
+        && (down.reason() == FallbackReason.JAVA_VERSION
+            || down.reason() == FallbackReason.NO_LIBRARY);
+  }
+
   /**
    * It can.
    *

@@ -1,13 +1,18 @@
 package io.rdmashuffle.transport.memory;
 
+import io.rdmashuffle.transport.api.IndexFormat;
 import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.memory.Exposer.Exposed;
 import io.rdmashuffle.transport.protocol.Location;
+import io.rdmashuffle.transport.verbs.HeldFile;
 import io.rdmashuffle.transport.verbs.VerbsException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The exposed outputs of one shuffle, from first use until removal or eviction. For any thread. */
 public final class ExposedShuffle {
+  /** A service reads files that any user wrote, so their size must not decide its heap. */
+  private static final int MAX_INDEX_BYTES = 16 << 20;
+
   private final int id;
   private final long epoch;
   private final ExposedShuffles owner;
@@ -64,20 +72,25 @@ public final class ExposedShuffle {
   }
 
   private Location register(MapOutputStore.OutputFiles output) throws IOException {
-    long sizeBytes = Files.size(output.data());
+    try (HeldFile data = HeldFile.of(output.data(), output.owner());
+        HeldFile index = HeldFile.of(output.index(), output.owner())) {
+      return register(data.path(), index.path(), output.format());
+    }
+  }
+
+  private Location register(Path data, Path index, IndexFormat format) throws IOException {
+    long sizeBytes = Files.size(data);
     if (sizeBytes == 0 || !owner.exposer.couldFit(sizeBytes)) {
       return Location.UNEXPOSED;
     }
-    Exposed file = owner.makingRoom(() -> owner.exposer.exposeFile(output.data(), sizeBytes));
+    Exposed file = owner.makingRoom(() -> owner.exposer.exposeFile(data, sizeBytes));
     if (file == null) {
       return Location.UNEXPOSED;
     }
     Location location = null;
     try {
-      ByteBuffer index = ByteBuffer.wrap(Files.readAllBytes(output.index()));
-      long[] offsets = new long[index.remaining() / Long.BYTES];
-      index.asLongBuffer().get(offsets);
-      if (offsets.length > 1 && offsets[offsets.length - 1] == sizeBytes) {
+      long[] offsets = readOffsets(index, format, sizeBytes);
+      if (offsets[offsets.length - 1] == sizeBytes) {
         location = owner.makingRoom(() -> adopt(file, offsets));
       }
     } finally {
@@ -86,6 +99,23 @@ public final class ExposedShuffle {
       }
     }
     return location == null ? Location.UNEXPOSED : location;
+  }
+
+  private static long[] readOffsets(Path file, IndexFormat format, long dataBytes)
+      throws IOException {
+    ByteBuffer index;
+    try (InputStream in = Files.newInputStream(file)) {
+      index = ByteBuffer.wrap(in.readNBytes(MAX_INDEX_BYTES));
+    }
+    int partitions = (int) format.partitions(index.limit());
+    if (partitions == 0 || index.limit() == MAX_INDEX_BYTES) {
+      throw new IOException("the index is empty, or too long to hold");
+    }
+    long[] offsets = new long[partitions + 1];
+    Arrays.setAll(
+        offsets,
+        row -> format.offset(row, index.getLong(row * format.rowBytes()), partitions, dataBytes));
+    return offsets;
   }
 
   /** Refuses a registration that finished after the release. */

@@ -7,6 +7,7 @@ import io.rdmashuffle.transport.api.Counters;
 import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.verbs.VerbsException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -30,11 +31,21 @@ public final class ExposedShuffles implements AutoCloseable {
   private final long idleNanos;
   private final Counters counters;
   private final Map<Integer, ExposedShuffle> shuffles = new HashMap<>();
+  private final boolean isToldOfRemovals;
+
+  /** Given up, but kept until the readers that may be READing them have located afresh. */
+  private final List<ExposedShuffle> retired = new ArrayList<>();
+
   private long lastEpoch;
   private boolean closed;
 
   public ExposedShuffles(
-      Exposer exposer, MapOutputStore store, Duration idleTime, Counters counters) {
+      Exposer exposer,
+      MapOutputStore store,
+      Duration idleTime,
+      boolean isToldOfRemovals,
+      Counters counters) {
+    this.isToldOfRemovals = isToldOfRemovals;
     this.exposer = exposer;
     this.store = store;
     this.idleNanos = idleTime.toNanos();
@@ -62,11 +73,32 @@ public final class ExposedShuffles implements AutoCloseable {
     }
   }
 
+  public synchronized boolean isEmpty() {
+    return shuffles.isEmpty() && retired.isEmpty();
+  }
+
   /**
-   * Forgets idle shuffles that hold nothing, such as removed ones that a late reader asked about.
+   * Forgets idle shuffles that hold nothing, such as removed ones that a late reader asked about. A
+   * service releases all idle ones, since their files may be deleted, and would keep their disk
+   * space.
    */
   public void sweep() {
-    takeIdle(ExposedShuffle::isEmpty, Integer.MAX_VALUE).forEach(ExposedShuffle::release);
+    takeIdle(shuffle -> shuffle.isEmpty() || !isToldOfRemovals, Integer.MAX_VALUE)
+        .forEach(ExposedShuffle::release);
+    takeRetired().forEach(ExposedShuffle::release);
+  }
+
+  /** Retires all shuffles if another application is due their memory. They then register afresh. */
+  private synchronized List<ExposedShuffle> takeRetired() {
+    if (retired.isEmpty() && exposer.budget().mustGiveWay()) {
+      counters.add(Counter.EVICTIONS, shuffles.size());
+      retired.addAll(shuffles.values());
+      shuffles.clear();
+    }
+    List<ExposedShuffle> due =
+        retired.stream().filter(shuffle -> closed || shuffle.idleNanos() > idleNanos).toList();
+    retired.removeAll(due);
+    return due;
   }
 
   /** Evicts idle shuffles, the longest idle first, until the attempt succeeds or none is left. */
@@ -106,5 +138,6 @@ public final class ExposedShuffles implements AutoCloseable {
       ids = List.copyOf(shuffles.keySet());
     }
     ids.forEach(this::remove);
+    takeRetired().forEach(ExposedShuffle::release);
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Maps memory and registers it for peers to READ, within the budget. For any thread. */
 public final class Exposer {
   /** Memory that peers can READ until it is closed. */
-  record Exposed(Mapping mapping, MemoryRegion region, PinBudget budget, long chargedBytes)
+  record Exposed(Mapping mapping, MemoryRegion region, PinBudget.Share budget, long chargedBytes)
       implements AutoCloseable {
     @Override
     public void close() {
@@ -26,19 +26,20 @@ public final class Exposer {
   }
 
   private final ProtectionDomain domain;
-  private final PinBudget budget;
+  private final PinBudget.Share budget;
   private final long maxRegionBytes;
   private final boolean onDemand;
   private volatile boolean needsWritableMapping;
 
-  public Exposer(ProtectionDomain domain, DeviceLimits device, PinBudget budget, boolean useOdp) {
+  public Exposer(
+      ProtectionDomain domain, DeviceLimits device, PinBudget.Share budget, boolean useOdp) {
     this.domain = domain;
     this.budget = budget;
     this.maxRegionBytes = device.regionBytes();
     this.onDemand = useOdp && device.onDemandPaging();
   }
 
-  PinBudget budget() {
+  PinBudget.Share budget() {
     return budget;
   }
 

@@ -14,9 +14,10 @@ import io.rdmashuffle.transport.verbs.Mapping;
 /**
  * How much to pin, and for what.
  *
+ * @param fetches false for a service, which only serves
  * @param advice what would let us pin more
  */
-public record MemoryPlan(long poolBytes, long pinBudgetBytes, String advice) {
+public record MemoryPlan(long poolBytes, long pinBudgetBytes, boolean fetches, String advice) {
   public static final String RAISE_MEMLOCK = "LimitMEMLOCK=infinity, or --ulimit memlock=-1";
 
   /** Spark keeps up to 48 MiB in flight for each task. */
@@ -25,6 +26,8 @@ public record MemoryPlan(long poolBytes, long pinBudgetBytes, String advice) {
   private static final long MAX_DERIVED_POOL_BYTES = 1 << 30;
   private static final int MAX_SLAB_BYTES = 1 << 20;
   private static final int MIN_RECEIVE_SLABS = 40;
+  private static final int MIN_SERVICE_SLABS = 12;
+  private static final long MAX_APPLICATION_POOL_BYTES = 8 << 20;
 
   /** Fills in the sizes that the settings leave open. */
   public static MemoryPlan derive(Settings settings, Host host, ProcessLimits limits)
@@ -55,12 +58,19 @@ public record MemoryPlan(long poolBytes, long pinBudgetBytes, String advice) {
               .formatted(Sizes.format(limits.memlockBytes()), RAISE_MEMLOCK, gain);
     } else {
       advice =
-          "Grant more memory overhead, or raise "
+          "Raise "
               + settings.nameOf(Key.MAX_PINNED_MEMORY)
-              + ","
+              + ", or a container's memory overhead,"
               + gain;
     }
-    return new MemoryPlan(pool, Math.min(budget, limits.memlockBytes() - pool), advice);
+    return new MemoryPlan(pool, Math.min(budget, limits.memlockBytes() - pool), true, advice);
+  }
+
+  /** A service's pool goes to at least 16 applications, where it is large enough. */
+  public MemoryPlan partForOneApplication() {
+    long part =
+        Math.max(Settings.MIN_POOL_BYTES, Math.min(MAX_APPLICATION_POOL_BYTES, poolBytes / 16));
+    return new MemoryPlan(part, pinBudgetBytes, false, advice);
   }
 
   public static UnavailableException cannotPin(Settings settings, long poolBytes, String cause) {
@@ -76,17 +86,17 @@ public record MemoryPlan(long poolBytes, long pinBudgetBytes, String advice) {
 
   /** For blocks that we fetch. */
   public long receiveBytes() {
-    return poolBytes / 8 * 5;
+    return fetches ? poolBytes / 8 * 5 : 0;
   }
 
   /** For replies that we serve. Apart from the above, or executors could starve each other. */
   public long stagingBytes() {
-    return poolBytes / 4;
+    return fetches ? poolBytes / 4 : poolBytes / 4 * 3;
   }
 
   /** For control messages; registered only as connections need it. */
   public long controlBytes() {
-    return poolBytes / 8;
+    return fetches ? poolBytes / 8 : poolBytes / 4;
   }
 
   /** Cards may charge the CQ to memlock too, and the largest would take a quarter of 8 MiB. */
@@ -97,7 +107,8 @@ public record MemoryPlan(long poolBytes, long pinBudgetBytes, String advice) {
   public int slabBytes(DeviceLimits device) {
     long wanted =
         Math.min(
-            receiveBytes() / MIN_RECEIVE_SLABS, Math.min(MAX_SLAB_BYTES, device.messageBytes()));
+            fetches ? receiveBytes() / MIN_RECEIVE_SLABS : stagingBytes() / MIN_SERVICE_SLABS,
+            Math.min(MAX_SLAB_BYTES, device.messageBytes()));
     return (int) Math.max(Long.highestOneBit(wanted), Math.max(Slot.MIN_BYTES, Mapping.PAGE_BYTES));
   }
 }

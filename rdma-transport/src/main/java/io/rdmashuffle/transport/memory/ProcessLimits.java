@@ -12,6 +12,10 @@ import java.util.regex.Pattern;
  * @param cgroupSpareBytes the cgroup's limit, less what its processes use and this JVM may yet take
  */
 public record ProcessLimits(long memlockBytes, long cgroupSpareBytes) {
+  public static ProcessLimits ofThisProcess() {
+    return read(Path.of("/"), Runtime.getRuntime().maxMemory());
+  }
+
   public static final long NONE = Long.MAX_VALUE;
   private static final int CAP_IPC_LOCK = 14;
 

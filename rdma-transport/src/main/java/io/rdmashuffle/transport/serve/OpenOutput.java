@@ -1,7 +1,9 @@
 package io.rdmashuffle.transport.serve;
 
+import io.rdmashuffle.transport.api.IndexFormat;
 import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.connection.Resources;
+import io.rdmashuffle.transport.verbs.HeldFile;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -12,15 +14,19 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class OpenOutput {
   private final FileChannel data;
   private final FileChannel index;
+  private final IndexFormat format;
   private final long dataBytes;
   private final long partitions;
   private final AtomicInteger references = new AtomicInteger(1);
 
   OpenOutput(MapOutputStore.OutputFiles files) throws IOException {
-    try (Resources opened = new Resources()) {
-      index = opened.add(FileChannel.open(files.index()));
-      data = opened.add(FileChannel.open(files.data()));
-      partitions = index.size() / Long.BYTES - 1;
+    format = files.format();
+    try (Resources opened = new Resources();
+        HeldFile heldIndex = HeldFile.of(files.index(), files.owner());
+        HeldFile heldData = HeldFile.of(files.data(), files.owner())) {
+      index = opened.add(FileChannel.open(heldIndex.path()));
+      data = opened.add(FileChannel.open(heldData.path()));
+      partitions = format.partitions(index.size());
       dataBytes = data.size();
       opened.handOver();
     }
@@ -34,16 +40,16 @@ final class OpenOutput {
     if (start < 0 || start >= end || end > partitions) {
       throw new IOException("the index has no such partitions");
     }
-    boolean adjacent = end - start == 1;
+    boolean adjacent = (long) (end - start) * format.rowBytes() == Long.BYTES;
     readFully(
         index,
         scratch.clear().limit(adjacent ? 2 * Long.BYTES : Long.BYTES),
-        (long) start * Long.BYTES);
+        (long) start * format.rowBytes());
     if (!adjacent) {
-      readFully(index, scratch.limit(2 * Long.BYTES), (long) end * Long.BYTES);
+      readFully(index, scratch.limit(2 * Long.BYTES), (long) end * format.rowBytes());
     }
-    long from = scratch.getLong(0);
-    long to = scratch.getLong(Long.BYTES);
+    long from = format.offset(start, scratch.getLong(0), partitions, dataBytes);
+    long to = format.offset(end, scratch.getLong(Long.BYTES), partitions, dataBytes);
     if (from < 0 || from > to || to > dataBytes) {
       throw new IOException("the index does not match the data");
     }

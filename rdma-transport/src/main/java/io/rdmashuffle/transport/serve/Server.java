@@ -119,13 +119,15 @@ public final class Server implements Role, AutoCloseable {
     if (sessions.size() > host.idleConnectionBound()) {
       // Longer than readers wait to close their own end, so this is for the ones that have died.
       sessions.stream()
-          .filter(session -> session.isIdleFor(3 * leaseNanos))
+          .filter(session -> session.isIdleFor(host.idleTime().toNanos()))
           .limit(sessions.size() - host.idleConnectionBound())
           .forEach(session -> session.close(Fault.closed("idle")));
     }
     if (System.nanoTime() - lastSweep > leaseNanos / 4) {
       lastSweep = System.nanoTime();
-      shuffles.sweep();
+      if (!shuffles.isEmpty()) {
+        io.execute(shuffles::sweep);
+      }
       if (!outputs.isEmpty()) {
         io.execute(outputs::sweep);
       }

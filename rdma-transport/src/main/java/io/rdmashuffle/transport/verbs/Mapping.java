@@ -3,13 +3,11 @@ package io.rdmashuffle.transport.verbs;
 import static io.rdmashuffle.transport.verbs.Constants.MAP_ANONYMOUS;
 import static io.rdmashuffle.transport.verbs.Constants.MAP_PRIVATE;
 import static io.rdmashuffle.transport.verbs.Constants.MAP_SHARED;
-import static io.rdmashuffle.transport.verbs.Constants.O_CLOEXEC;
 import static io.rdmashuffle.transport.verbs.Constants.O_RDONLY;
 import static io.rdmashuffle.transport.verbs.Constants.O_RDWR;
 import static io.rdmashuffle.transport.verbs.Constants.PROT_READ;
 import static io.rdmashuffle.transport.verbs.Constants.PROT_WRITE;
 import static io.rdmashuffle.transport.verbs.Constants._SC_PAGESIZE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -36,13 +34,7 @@ public final class Mapping implements AutoCloseable {
   }
 
   public static Mapping ofFile(Path file, long sizeBytes, boolean writable) throws VerbsException {
-    int descriptor;
-    try (Scratch scratch = new Scratch()) {
-      descriptor =
-          Call.OPEN.checked(
-              scratch.copyOf(file.toString().getBytes(UTF_8)),
-              (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
-    }
+    int descriptor = HeldFile.open(file, writable ? O_RDWR : O_RDONLY);
     try {
       return new Mapping(
           sizeBytes, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, descriptor);

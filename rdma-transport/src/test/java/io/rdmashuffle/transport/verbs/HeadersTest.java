@@ -30,7 +30,7 @@ class HeadersTest {
               "infiniband/verbs",
               "rdma/rdma_cma")
           .map(name -> "#include <" + name + ".h>\n")
-          .collect(Collectors.joining());
+          .collect(Collectors.joining("", "#define _GNU_SOURCE\n", ""));
 
   /**
    * Newer headers add to these. Callers pass the size, or the library fills in only the old part.

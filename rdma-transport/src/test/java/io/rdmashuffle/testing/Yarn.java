@@ -1,0 +1,168 @@
+package io.rdmashuffle.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A real ResourceManager and NodeManagers, each a process that is set up by its XML files alone.
+ */
+public final class Yarn implements AutoCloseable {
+  public static final Path ROOT = Path.of(System.getProperty("project.root"));
+  public static final String JAVA_HOME = System.getProperty("java.home");
+  public static final String QUICK_JVM =
+      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED";
+
+  /** For a daemon to start on an emulated CPU. */
+  private static final Duration PATIENCE = Fabric.PATIENCE.multipliedBy(10);
+
+  private final Path folder;
+  private final Map<String, Process> daemons = new HashMap<>();
+
+  public Yarn(Path folder) throws IOException {
+    assertThat(TestDevice.isInPrivateNetwork())
+        .as("Hadoop needs test-devices/private-network")
+        .isTrue();
+    this.folder = folder;
+    start(
+        "rm",
+        JAVA_HOME,
+        "resourcemanager.ResourceManager",
+        Stream.of(
+            "yarn.resourcemanager.hostname=localhost",
+            "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms=200",
+            "yarn.scheduler.capacity.root.queues=default",
+            "yarn.scheduler.capacity.root.default.capacity=100",
+            "yarn.scheduler.capacity.maximum-am-resource-percent=1"));
+  }
+
+  /** Hadoop's jars, and ours as it is shipped. */
+  public static List<String> classPath() throws IOException {
+    Path target = ROOT.resolve("mapreduce-shuffle/target");
+    return Stream.concat(
+            Stream.of(Files.readString(target.resolve("test.classpath")).split(":"))
+                .filter(jar -> !jar.contains("rdma-transport")),
+            Stream.of(target.resolve("rdma-shuffle-mapreduce.jar").toString()))
+        .toList();
+  }
+
+  /** It has room for two containers. Starting it again under the same number recovers its state. */
+  public void startNode(int number, String javaHome, String... settings) throws IOException {
+    Path home = folder.resolve("nm" + number);
+    Stream<String> common =
+        Stream.of(
+                "address=localhost:" + (9000 + number),
+                "localizer.address=localhost:" + (9100 + number),
+                "webapp.address=localhost:" + (9200 + number),
+                "local-dirs=" + home + "/a," + home + "/b",
+                "log-dirs=" + home + "/logs",
+                "recovery.enabled=true",
+                "recovery.dir=" + home + "/recovery",
+                "resource.memory-mb=2048",
+                "vmem-check-enabled=false",
+                "disk-health-checker.enable=false",
+                "env-whitelist=PATH,LD_LIBRARY_PATH,RDMA_SIM_DIR,JAVA_HOME")
+            .map(setting -> "yarn.nodemanager." + setting);
+    start(
+        "nm" + number,
+        javaHome,
+        "nodemanager.NodeManager",
+        Stream.of(
+                common,
+                Stream.of(
+                    "yarn.resourcemanager.hostname=localhost",
+                    "yarn.resourcemanager.connect.retry-interval.ms=200",
+                    "mapreduce.shuffle.port=" + (9300 + number)),
+                Stream.of(settings))
+            .flatMap(words -> words));
+  }
+
+  public void awaitNodes() {
+    for (String name : daemons.keySet()) {
+      await()
+          .atMost(PATIENCE)
+          .until(
+              () ->
+                  name.equals("rm")
+                      || !daemons.get(name).isAlive()
+                      || log(name).contains("Registered with ResourceManager"));
+      assertThat(daemons.get(name).isAlive()).as("%s, which logged:%n%s", name, log(name)).isTrue();
+    }
+  }
+
+  public Process node(int number) {
+    return daemons.get("nm" + number);
+  }
+
+  public String nodeLog(int number) {
+    return log("nm" + number);
+  }
+
+  private String log(String name) {
+    try {
+      return Files.readString(folder.resolve(name + "/log"));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private void start(String name, String javaHome, String main, Stream<String> settings)
+      throws IOException {
+    Path conf = Files.createDirectories(folder.resolve(name + "/conf"));
+    Map<String, String> values = new TreeMap<>();
+    settings.map(word -> word.split("=", 2)).forEach(pair -> values.put(pair[0], pair[1]));
+    Files.writeString(
+        conf.resolve("yarn-site.xml"),
+        values.entrySet().stream()
+            .map(
+                entry ->
+                    "<property><name>%s</name><value>%s</value></property>"
+                        .formatted(entry.getKey(), entry.getValue()))
+            .collect(Collectors.joining("\n", "<configuration>", "</configuration>")));
+    // Or mapred-default.xml, which is read later, would win.
+    Files.copy(
+        conf.resolve("yarn-site.xml"),
+        conf.resolve("mapred-site.xml"),
+        StandardCopyOption.REPLACE_EXISTING);
+    Files.writeString(
+        conf.resolve("log4j.properties"),
+        """
+        log4j.rootLogger=INFO,out
+        log4j.appender.out=org.apache.log4j.ConsoleAppender
+        log4j.appender.out.layout=org.apache.log4j.TTCCLayout
+        """);
+    ProcessBuilder daemon =
+        new ProcessBuilder(
+                Stream.of(
+                        Stream.of(javaHome + "/bin/java", "-Xmx512m"),
+                        Stream.of(QUICK_JVM.split(" ")),
+                        Stream.of("org.apache.hadoop.yarn.server." + main))
+                    .flatMap(words -> words)
+                    .toList())
+            .redirectErrorStream(true)
+            .redirectOutput(folder.resolve(name + "/log").toFile());
+    daemon.environment().put("CLASSPATH", conf + ":" + String.join(":", classPath()));
+    daemons.put(name, daemon.start());
+  }
+
+  @Override
+  public void close() {
+    for (Process daemon : daemons.values()) {
+      List<ProcessHandle> containers = daemon.descendants().toList();
+      daemon.destroyForcibly().onExit().join();
+      containers.forEach(ProcessHandle::destroyForcibly);
+    }
+  }
+}
