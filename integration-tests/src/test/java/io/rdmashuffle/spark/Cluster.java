@@ -220,7 +220,7 @@ final class Cluster implements AutoCloseable {
     }
   }
 
-  private void drainEvents() {
+  void drainEvents() {
     try {
       spark.sc().listenerBus().waitUntilEmpty(Fabric.PATIENCE.toMillis());
     } catch (TimeoutException e) {
@@ -230,7 +230,11 @@ final class Cluster implements AutoCloseable {
 
   @Override
   public void close() {
-    List<ProcessHandle> executors = ProcessHandle.current().children().toList();
+    List<ProcessHandle> executors =
+        ProcessHandle.current()
+            .children()
+            .filter(child -> Processes.commandLine(child.pid()).contains("ExecutorBackend"))
+            .toList();
     spark.close();
     executors.forEach(executor -> assertThat(executor.onExit()).succeedsWithin(Fabric.PATIENCE));
   }

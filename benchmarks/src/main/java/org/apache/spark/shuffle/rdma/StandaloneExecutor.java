@@ -52,6 +52,7 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
             transport,
             status,
             peers,
+            null,
             new RdmaMetrics(transport),
             0,
             new TransportConf("shuffle", MapConfigProvider.EMPTY));

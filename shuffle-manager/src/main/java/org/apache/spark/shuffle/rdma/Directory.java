@@ -6,7 +6,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.security.SecureRandom;
 import java.util.Collection;
 import java.util.HashMap;
@@ -24,11 +23,12 @@ import java.util.function.BiConsumer;
  * 1 JOIN                   → salt:32
  * 2 PUBLISH entry why:utf  → nothing
  * 3 CHANGES since:8        → version:8 count:4 count × entry
- * entry = executor:utf addressLength:1 [address port:4 incarnation:8]
+ * entry = executor:utf endpoint
  * </pre>
  */
 final class Directory {
   static final String ENDPOINT_NAME = "RdmaShuffleDirectory";
+  static final int SALT_BYTES = 32;
   static final byte JOIN = 1;
   static final byte PUBLISH = 2;
   static final byte CHANGES = 3;
@@ -42,28 +42,15 @@ final class Directory {
   record Entry(String executorId, Optional<Endpoint> endpoint) {
     void writeTo(DataOutputStream out) throws IOException {
       out.writeUTF(executorId);
-      byte[] address = endpoint.map(at -> at.address().getAddress()).orElse(new byte[0]);
-      out.writeByte(address.length);
-      if (endpoint.isPresent()) {
-        out.write(address);
-        out.writeInt(endpoint.get().port());
-        out.writeLong(endpoint.get().incarnation());
-      }
+      out.write(Endpoint.encode(endpoint));
     }
 
     static Entry readFrom(DataInputStream in) throws IOException {
-      String executorId = in.readUTF();
-      byte[] address = in.readNBytes(in.readUnsignedByte());
-      return new Entry(
-          executorId,
-          address.length == 0
-              ? Optional.empty()
-              : Optional.of(
-                  new Endpoint(InetAddress.getByAddress(address), in.readInt(), in.readLong())));
+      return new Entry(in.readUTF(), Endpoint.decode(in));
     }
   }
 
-  private final byte[] salt = new byte[32];
+  private final byte[] salt = new byte[SALT_BYTES];
   private final BiConsumer<String, String> onFailedStart;
   private final NavigableMap<Long, Entry> entriesByVersion = new TreeMap<>();
   private final Map<String, Long> versionByExecutor = new HashMap<>();

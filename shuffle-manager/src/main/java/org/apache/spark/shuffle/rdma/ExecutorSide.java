@@ -1,11 +1,9 @@
 package org.apache.spark.shuffle.rdma;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.Threads;
-import io.rdmashuffle.transport.api.Credentials;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Host;
@@ -13,7 +11,6 @@ import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -22,6 +19,7 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
+import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.network.netty.SparkTransportConf;
@@ -60,8 +58,15 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
         settings.objection(
             env.securityManager().isEncryptionEnabled() || env.securityManager().isSslRpcEnabled());
     RdmaTransport started = null;
+    Services services = null;
     try {
-      started = objection.isEmpty() ? startTransport(settings, files) : null;
+      if (objection.isEmpty()) {
+        ServiceQuestion identity = new ServiceQuestion(peers.join(), env.conf().getAppId());
+        started = startTransport(settings, identity, files);
+        if (env.blockManager().externalShuffleServiceEnabled()) {
+          services = new Services(identity, settings.transport().connectTimeout());
+        }
+      }
     } catch (IOException e) {
       objection =
           Optional.of(
@@ -83,6 +88,7 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
             transport,
             first,
             peers,
+            services,
             metrics,
             settings.transport().verifyFraction(),
             SparkTransportConf.fromSparkConf(
@@ -98,20 +104,13 @@ final class ExecutorSide implements TransportListener, AutoCloseable {
         metrics.values());
   }
 
-  private RdmaTransport startTransport(SparkSettings settings, IndexShuffleBlockResolver files)
-      throws IOException {
-    // The salt alone is the secret when Spark has none. With one, the salt may cross the wire in
-    // clear.
-    ByteArrayOutputStream secret = new ByteArrayOutputStream();
-    secret.writeBytes(peers.join());
-    if (env.securityManager().isAuthenticationEnabled()) {
-      secret.writeBytes(env.securityManager().getSecretKey().getBytes(UTF_8));
-    }
-
+  private RdmaTransport startTransport(
+      SparkSettings settings, ServiceQuestion identity, IndexShuffleBlockResolver files) {
+    SecurityManager security = env.securityManager();
     return RdmaTransport.start(
         settings.transport(),
         new Host(ownAddress(), settings.memoryAllowanceBytes(), settings.taskSlots()),
-        new Credentials(env.conf().getAppId(), secret.toByteArray()),
+        identity.credentials(security.isAuthenticationEnabled() ? security.getSecretKey() : null),
         (shuffleId, mapId) ->
             new MapOutputStore.OutputFiles(
                 files.getDataFile(shuffleId, mapId).toPath(),

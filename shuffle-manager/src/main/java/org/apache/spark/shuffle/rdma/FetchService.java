@@ -11,6 +11,7 @@ import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Status;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -26,12 +27,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Chooses RDMA or TCP for each request, and owns the threads that finish them. One per executor.
+ * Sends each request to its executor over RDMA, else to that one's shuffle service, else over TCP.
+ * It owns the threads that finish them. One per executor.
  */
 final class FetchService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FetchService.class);
   private static final int DELIVERY_THREADS =
       Math.max(1, Math.min(4, Runtime.getRuntime().availableProcessors() / 4));
+
+  private static final Set<FallbackReason> PEER_FAULTS =
+      Set.of(
+          FallbackReason.REFUSED,
+          FallbackReason.CONNECT_FAILED,
+          FallbackReason.CONNECTION_LOST,
+          FallbackReason.TIMEOUT);
 
   final RdmaMetrics metrics;
   final TransportConf transportConf;
@@ -42,6 +51,7 @@ final class FetchService implements AutoCloseable {
   private final @Nullable RdmaTransport transport;
   private final Status firstStatus;
   private final Peers peers;
+  private final @Nullable Services services;
   private final double verifyFraction;
   private final ExecutorService memoryDelivery = Threads.pool("rdma-deliver", DELIVERY_THREADS);
   private final ExecutorService diskDelivery = Threads.pool("rdma-download", 4);
@@ -54,12 +64,14 @@ final class FetchService implements AutoCloseable {
       @Nullable RdmaTransport transport,
       Status firstStatus,
       Peers peers,
+      @Nullable Services services,
       RdmaMetrics metrics,
       double verifyFraction,
       TransportConf transportConf) {
     this.transport = transport;
     this.firstStatus = firstStatus;
     this.peers = peers;
+    this.services = services;
     this.metrics = metrics;
     this.verifyFraction = verifyFraction;
     this.transportConf = transportConf;
@@ -72,10 +84,7 @@ final class FetchService implements AutoCloseable {
   void fetch(SparkRequest request, boolean isRepeat) {
     FallbackReason reason = tryRdma(request, isRepeat);
     if (reason != null) {
-      request.fetchOverTcp(
-          request.blockIds(),
-          countingDelivery(request, reason),
-          request.listener()::onBlockFetchFailure);
+      fallBack(request, reason);
     }
   }
 
@@ -90,31 +99,73 @@ final class FetchService implements AutoCloseable {
     if (isRepeat) {
       return FallbackReason.REPEATED_REQUEST;
     }
-    Optional<Endpoint> peer = peers.endpointOf(request.executorId());
-    if (peer.isEmpty()) {
-      peers.doubt();
-      return FallbackReason.PEER_WITHOUT_RDMA;
-    }
     BlockRequest blocks = BlockIds.parse(request.blockIds());
     if (blocks == null) {
       return FallbackReason.NOT_SERVED;
     }
-    requireNonNull(transport)
-        .fetch(
-            peer.get(),
-            blocks,
-            new RdmaFetch(this, request),
-            request.downloads() == null ? memoryDelivery : diskDelivery);
+    Optional<Endpoint> peer = peers.endpointOf(request.executorId());
+    if (peer.isEmpty()) {
+      peers.doubt();
+      return tryService(request) ? null : FallbackReason.PEER_WITHOUT_RDMA;
+    }
+    start(peer.get(), blocks, request, this::afterExecutorFailed);
     return null;
   }
 
-  /** Fetches over TCP what RDMA could not. */
-  void fallBack(SparkRequest request, String[] ids, FallbackReason reason) {
+  /** Says whether the executor's shuffle service has taken the request. May block. */
+  private boolean tryService(SparkRequest request) {
+    if (services == null) {
+      return false;
+    }
+    BlockRequest blocks =
+        ServiceOutputs.onExecutor(
+            request.executorId(), requireNonNull(BlockIds.parse(request.blockIds())));
+    if (blocks == null) {
+      return false;
+    }
+    Optional<Endpoint> service = services.endpointFor(request);
+    service.ifPresent(endpoint -> start(endpoint, blocks, request, this::afterServiceFailed));
+    return service.isPresent();
+  }
+
+  private void start(
+      Endpoint peer,
+      BlockRequest blocks,
+      SparkRequest request,
+      BiConsumer<SparkRequest, FallbackReason> fallBack) {
+    requireNonNull(transport)
+        .fetch(
+            peer,
+            blocks,
+            new RdmaFetch(this, request, fallBack),
+            request.downloads() == null ? memoryDelivery : diskDelivery);
+  }
+
+  private void afterExecutorFailed(SparkRequest rest, FallbackReason reason) {
     if (reason != FallbackReason.NOT_SERVED && reason != FallbackReason.VERIFY_MISMATCH) {
       peers.doubt();
     }
-    fetchOverTcp(
-        request, ids, countingDelivery(request, reason), request.listener()::onBlockFetchFailure);
+    inTurn(
+        rest,
+        rest.listener()::onBlockFetchFailure,
+        () -> {
+          if (!PEER_FAULTS.contains(reason) || !tryService(rest)) {
+            fallBack(rest, reason);
+          }
+        });
+  }
+
+  private void afterServiceFailed(SparkRequest rest, FallbackReason reason) {
+    if (PEER_FAULTS.contains(reason)) {
+      requireNonNull(services).doubt(rest);
+    }
+    inTurn(rest, rest.listener()::onBlockFetchFailure, () -> fallBack(rest, reason));
+  }
+
+  /** Blocks while Spark connects. */
+  private void fallBack(SparkRequest request, FallbackReason reason) {
+    request.fetchOverTcp(
+        countingDelivery(request, reason), request.listener()::onBlockFetchFailure);
   }
 
   BiConsumer<String, ManagedBuffer> countingDelivery(SparkRequest request, FallbackReason reason) {
@@ -125,11 +176,7 @@ final class FetchService implements AutoCloseable {
   }
 
   /** Calls for one peer run in turn, so that connecting to a dead one holds only one thread. */
-  void fetchOverTcp(
-      SparkRequest request,
-      String[] ids,
-      BiConsumer<String, ManagedBuffer> onBlock,
-      BiConsumer<String, Throwable> onFailure) {
+  void inTurn(SparkRequest request, BiConsumer<String, Throwable> onFailure, Runnable call) {
     CompletableFuture<?> done = new CompletableFuture<>();
     CompletableFuture<?> previous = lastTcpCallByPeer.put(request.executorId(), done);
     var unused =
@@ -137,11 +184,11 @@ final class FetchService implements AutoCloseable {
             .thenRunAsync(
                 () -> {
                   try {
-                    request.fetchOverTcp(ids, onBlock, onFailure);
+                    call.run();
                   } catch (RuntimeException | Error e) {
                     // On the task's thread this would have failed the task. Here it must not leave
                     // it waiting.
-                    Stream.of(ids).forEach(id -> onFailure.accept(id, e));
+                    Stream.of(request.blockIds()).forEach(id -> onFailure.accept(id, e));
                   } finally {
                     lastTcpCallByPeer.remove(request.executorId(), done);
                     done.complete(null);

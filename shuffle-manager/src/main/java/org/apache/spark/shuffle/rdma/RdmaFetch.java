@@ -6,6 +6,7 @@ import io.rdmashuffle.transport.api.FallbackReason;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
+import java.util.function.BiConsumer;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NettyManagedBuffer;
 import org.apache.spark.network.buffer.NioManagedBuffer;
@@ -21,12 +22,17 @@ final class RdmaFetch implements BlockReceiver {
 
   private final FetchService service;
   private final SparkRequest request;
+  private final BiConsumer<SparkRequest, FallbackReason> fallBack;
   private final @Nullable BlockAssembly[] unfinished;
 
   private final long startNanos = System.nanoTime();
   private int finishedCount;
 
-  RdmaFetch(FetchService service, SparkRequest request) {
+  RdmaFetch(
+      FetchService service,
+      SparkRequest request,
+      BiConsumer<SparkRequest, FallbackReason> fallBack) {
+    this.fallBack = fallBack;
     this.service = service;
     this.request = request;
     unfinished = new BlockAssembly[request.blockIds().length];
@@ -74,7 +80,7 @@ final class RdmaFetch implements BlockReceiver {
         partial.discard();
       }
     }
-    service.fallBack(request, ids, reason);
+    fallBack.accept(request.only(ids), reason);
   }
 
   private void deliver(String id, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
@@ -90,9 +96,7 @@ final class RdmaFetch implements BlockReceiver {
   }
 
   private void verify(String id, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
-    service.fetchOverTcp(
-        request,
-        new String[] {id},
+    BiConsumer<String, ManagedBuffer> onCopy =
         (unused, copy) -> {
           if (haveSameBytes(block, copy)) {
             deliver(id, assembly, block, pushed);
@@ -101,11 +105,14 @@ final class RdmaFetch implements BlockReceiver {
             service.distrust(id, request.executorId());
             service.countingDelivery(request, FallbackReason.VERIFY_MISMATCH).accept(id, copy);
           }
-        },
+        };
+    BiConsumer<String, Throwable> onFailure =
         (unused, cause) -> {
           assembly.discard();
           request.listener().onBlockFetchFailure(id, cause);
-        });
+        };
+    SparkRequest one = request.only(new String[] {id});
+    service.inTurn(one, onFailure, () -> one.fetchOverTcp(onCopy, onFailure));
   }
 
   private static boolean haveSameBytes(ManagedBuffer ours, ManagedBuffer copy) {

@@ -20,16 +20,18 @@ record SparkRequest(
     String[] blockIds,
     BlockFetchingListener listener,
     @Nullable DownloadFileManager downloads) {
+  SparkRequest only(String[] ids) {
+    return new SparkRequest(tcp, host, port, executorId, ids, listener, downloads);
+  }
+
   /** Blocks while Spark connects. */
   void fetchOverTcp(
-      String[] ids,
-      BiConsumer<String, ManagedBuffer> onBlock,
-      BiConsumer<String, Throwable> onFailure) {
+      BiConsumer<String, ManagedBuffer> onBlock, BiConsumer<String, Throwable> onFailure) {
     tcp.fetchBlocks(
         host,
         port,
         executorId,
-        ids,
+        blockIds,
         new BlockFetchingListener() {
           @Override
           public void onBlockFetchSuccess(String id, ManagedBuffer block) {

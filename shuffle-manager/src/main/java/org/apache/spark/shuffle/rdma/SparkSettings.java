@@ -20,9 +20,20 @@ record SparkSettings(SparkConf conf, boolean required, Settings transport) {
 
   static Configuration configurationOf(SparkConf conf) {
     Map<String, String> values = new HashMap<>();
-    for (Tuple2<String, String> entry : conf.getAllWithPrefix(PREFIX)) {
+    for (Tuple2<String, String> entry : conf.getAll()) {
       values.put(entry._1(), entry._2());
     }
+    return configurationOf(values);
+  }
+
+  static Configuration configurationOf(Map<String, String> all) {
+    Map<String, String> values = new HashMap<>();
+    all.forEach(
+        (key, value) -> {
+          if (key.startsWith(PREFIX)) {
+            values.put(key.substring(PREFIX.length()), value);
+          }
+        });
     return new Configuration(
         PREFIX, values, JavaUtils::byteStringAsBytes, SparkSettings::parseTime);
   }

@@ -27,20 +27,21 @@ class ArchitectureTest {
             "com.codahale.metrics..",
             "io.netty..",
             "jakarta.servlet..",
-            "com.fasterxml.jackson.annotation..",
+            "com.fasterxml.jackson..",
+            "org.apache.hadoop..",
             "org.jspecify..")
         .check(ADAPTER);
   }
 
   @Test
-  void onlyTheManagerIsPublic() {
+  void onlyWhatSettingsNameIsPublic() {
     classes()
         .that()
         .areTopLevelClasses()
         .and()
         .arePublic()
         .should()
-        .be(RdmaShuffleManager.class)
+        .haveNameMatching(".*\\.Rdma(ShuffleManager|ShuffleService|YarnShuffleService)")
         .check(ADAPTER);
   }
 

@@ -64,7 +64,8 @@ class RdmaBlockStoreClientTest {
     peers.publish("1", fabric.node("maxPinnedMemory=700k").up());
     reader = fabric.node("readTimeout=500ms", "bufferPoolSize=1m");
     metrics = new RdmaMetrics(reader.transport);
-    service = new FetchService(reader.transport, reader.up(), peers, metrics, verifyFraction, CONF);
+    service =
+        new FetchService(reader.transport, reader.up(), peers, null, metrics, verifyFraction, CONF);
   }
 
   @AfterEach
