@@ -28,6 +28,11 @@
     </dependency>
     <dependency>
       <groupId>io.rdmashuffle</groupId>
+      <artifactId>rdma-shuffle-mapreduce</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.rdmashuffle</groupId>
       <artifactId>rdma-transport</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>

@@ -1,0 +1,87 @@
+package io.rdmashuffle.benchmarks;
+
+import io.rdmashuffle.transport.api.Sizes;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileUtil;
+
+/** MapReduce's copy phase from one handler: over RDMA, and over HTTP with keep-alive on. */
+public final class CopySuite {
+  private static final String HTTP = "Stock HTTP";
+  private static final String RDMA = "RDMA Shuffle";
+  private static final List<String> CONTENDERS = List.of(HTTP, RDMA);
+  private static final int WARM_UPS = Report.QUICK ? 1 : 4;
+  private static final int ROUNDS = Report.QUICK ? 1 : 7;
+
+  private CopySuite() {}
+
+  /** The arguments are the command that starts the handler, less its folder. */
+  public static void main(String[] command) throws Exception {
+    String folder = Files.createTempDirectory("copy").toString();
+    try (Child handler =
+        new Child(Stream.concat(Stream.of(command), Stream.of(folder)).toArray(String[]::new))) {
+      Report report = new Report("copy", "host's");
+      List<Segments> jobs =
+          List.of(
+              new Segments(folder, 2000, 4 << 10),
+              new Segments(folder, 400, 256 << 10),
+              new Segments(folder, 32, 8 << 20));
+      for (Segments job : jobs) {
+        job.write();
+        String title = "%d segments of %s".formatted(job.maps(), Sizes.format(job.segmentBytes()));
+        Figure warm =
+            new Figure(title + ", warm JVM", "ms per reducer")
+                .measure(
+                    CONTENDERS,
+                    WARM_UPS,
+                    ROUNDS,
+                    name -> wholeJob(job, handler.ask(job.id().toString()), name.equals(RDMA)));
+        report.atLeast(
+            warm.title + ": HTTP / RDMA",
+            report.chart(warm).ratio(HTTP, RDMA),
+            job.equals(jobs.get(0)) ? 1.5 : 1);
+        String host = handler.ask(job.id().toString());
+        Figure cold =
+            new Figure(title + ", new JVM", "ms per reducer")
+                .measure(CONTENDERS, 1, ROUNDS, name -> inNewJvm(job, host, name.equals(RDMA)));
+        report.atLeast(cold.title + ": HTTP / RDMA", report.add(cold).ratio(HTTP, RDMA), 1);
+      }
+      report.write();
+    } finally {
+      FileUtil.fullyDelete(Path.of(folder).toFile());
+    }
+  }
+
+  /** The job is new to the handler, so its registration is counted. */
+  private static double wholeJob(Segments job, String host, boolean rdma)
+      throws IOException, InterruptedException {
+    double millis = 0;
+    for (int partition = 0; partition < Segments.REDUCERS; partition++) {
+      millis += new Reducer(job, host).copyMillis(partition, rdma);
+    }
+    return millis / Segments.REDUCERS;
+  }
+
+  private static double inNewJvm(Segments job, String host, boolean rdma)
+      throws IOException, InterruptedException {
+    try (Child reducer =
+        new Child(
+            System.getProperty("java.home") + "/bin/java",
+            "-Xmx2g",
+            "--enable-native-access=ALL-UNNAMED",
+            "-Dlog4j2.configurationFile=" + System.getProperty("log4j2.configurationFile"),
+            "-cp",
+            System.getProperty("java.class.path"),
+            Reducer.class.getName(),
+            job.folder(),
+            "" + job.maps(),
+            "" + job.segmentBytes(),
+            host,
+            "" + rdma)) {
+      return Double.parseDouble(reducer.nextLine());
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.rdmashuffle.mapreduce;
+
+import io.rdmashuffle.transport.api.BlockRequest;
+import io.rdmashuffle.transport.api.IndexFormat;
+import io.rdmashuffle.transport.api.MapOutputStore;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.TaskID;
+import org.apache.hadoop.mapreduce.TaskType;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.server.api.AuxiliaryLocalPathHandler;
+
+/**
+ * One job's map outputs on a NodeManager. A reader names a map by two numbers and never by text, so
+ * no id can lead out of the job's folder.
+ *
+ * <pre>map id  task:32 bits  attempt:32 bits</pre>
+ */
+final class JobOutputs implements MapOutputStore {
+  /** In place of a shuffle id: a block is a reducer's segment of a map's output. */
+  static final int SEGMENTS = 0;
+
+  /** In place of a shuffle id: a block is that segment's row of the index. */
+  static final int INDEX_ROWS = 1;
+
+  private final AuxiliaryLocalPathHandler paths;
+  private final JobID job;
+  private final String user;
+  private final Map<Long, OutputFiles> found = new ConcurrentHashMap<>();
+
+  JobOutputs(AuxiliaryLocalPathHandler paths, JobID job, String user) {
+    this.paths = paths;
+    this.job = job;
+    this.user = user;
+  }
+
+  static BlockRequest request(int kind, List<TaskAttemptID> maps, int reducer) {
+    return new BlockRequest(
+        kind,
+        maps.stream()
+            .mapToLong(map -> (long) map.getTaskID().getId() << 32 | map.getId())
+            .toArray(),
+        IntStream.generate(() -> reducer).limit(maps.size()).toArray(),
+        IntStream.generate(() -> reducer + 1).limit(maps.size()).toArray());
+  }
+
+  static ApplicationId applicationOf(JobID job) {
+    return ApplicationId.newInstance(Long.parseLong(job.getJtIdentifier()), job.getId());
+  }
+
+  @Override
+  public OutputFiles find(int kind, long mapId) throws IOException {
+    if (kind != SEGMENTS && kind != INDEX_ROWS) {
+      throw new IOException("a job has no shuffle " + kind);
+    }
+    OutputFiles files = found.get(mapId);
+    if (files == null) {
+      TaskAttemptID map =
+          new TaskAttemptID(new TaskID(job, TaskType.MAP, (int) (mapId >>> 32)), (int) mapId);
+      String data =
+          "usercache/%s/appcache/%s/output/%s/file.out".formatted(user, applicationOf(job), map);
+      // Without Hadoop's security, containers don't run as their users.
+      String owner = UserGroupInformation.isSecurityEnabled() ? user : null;
+      files = new OutputFiles(search(data), search(data + ".index"), IndexFormat.RECORDS, owner);
+      found.put(mapId, files);
+    }
+    return kind == SEGMENTS
+        ? files
+        : new OutputFiles(files.index(), files.index(), IndexFormat.RECORDS_AS_DATA, files.owner());
+  }
+
+  private Path search(String relative) throws IOException {
+    return Path.of(paths.getLocalPathForRead(relative).toUri().getPath());
+  }
+}

@@ -1,0 +1,166 @@
+package io.rdmashuffle.mapreduce;
+
+import io.rdmashuffle.transport.api.Endpoint;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import org.apache.hadoop.mapred.Counters;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.ShuffleConsumerPlugin;
+import org.apache.hadoop.mapreduce.CryptoUtils;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.security.IntermediateEncryptedStream;
+import org.apache.hadoop.mapreduce.task.reduce.ExceptionReporter;
+import org.apache.hadoop.mapreduce.task.reduce.Fetcher;
+import org.apache.hadoop.mapreduce.task.reduce.MapHost;
+import org.apache.hadoop.mapreduce.task.reduce.MapOutput;
+import org.apache.hadoop.mapreduce.task.reduce.MergeManager;
+import org.apache.hadoop.mapreduce.task.reduce.ShuffleClientMetrics;
+import org.apache.hadoop.mapreduce.task.reduce.ShuffleSchedulerImpl;
+import org.apache.hadoop.util.Time;
+
+/**
+ * Copies from a host over RDMA if it can, and else as Hadoop does. It never reports an RDMA fault
+ * to the scheduler, which would penalise the host and could have a map run again.
+ */
+final class RdmaFetcher<K, V> extends Fetcher<K, V> {
+  /** Segments are fetched together up to this size. A larger one goes alone, and streams. */
+  private static final long BATCH_BYTES = 4 << 20;
+
+  /** Both lengths leave out the header of an encrypted spill. */
+  private record Segment(TaskAttemptID map, long rawBytes, long storedBytes) {}
+
+  private final JobConf conf;
+  private final int cryptoPadding;
+  private final ReducerTransport transport;
+  private final Counters.Counter rdmaBytes;
+
+  RdmaFetcher(
+      ShuffleConsumerPlugin.Context<K, V> context,
+      ShuffleSchedulerImpl<K, V> scheduler,
+      MergeManager<K, V> merger,
+      ShuffleClientMetrics metrics,
+      ExceptionReporter failures,
+      ReducerTransport transport,
+      Counters.Counter rdmaBytes)
+      throws IOException {
+    super(
+        context.getJobConf(),
+        context.getReduceId(),
+        scheduler,
+        merger,
+        context.getReporter(),
+        metrics,
+        failures,
+        context.getReduceTask().getShuffleSecret());
+    this.conf = context.getJobConf();
+    this.cryptoPadding = CryptoUtils.cryptoPadding(conf);
+    this.transport = transport;
+    this.rdmaBytes = rdmaBytes;
+  }
+
+  @Override
+  protected void copyFromHost(MapHost host) throws IOException {
+    Optional<Endpoint> peer = transport.endpointOf(host.getHostName());
+    if (peer.isEmpty()) {
+      super.copyFromHost(host);
+      return;
+    }
+    List<TaskAttemptID> maps = scheduler.getMapsForHost(host);
+    Deque<TaskAttemptID> remaining = new ArrayDeque<>(maps);
+    try {
+      Deque<Segment> segments = maps.isEmpty() ? new ArrayDeque<>() : measure(peer.get(), maps);
+      boolean hasRoom = true;
+      while (hasRoom && !segments.isEmpty()) {
+        hasRoom = copyBatch(host, peer.get(), segments, remaining);
+      }
+    } catch (IOException | RuntimeException | InternalError e) {
+      // A codec may throw any of these on bad bytes. If the fault is not RDMA's, HTTP meets it too.
+      transport.moveToHttp(host.getHostName(), e);
+    } finally {
+      remaining.forEach(map -> scheduler.putBackKnownMapOutput(host, map));
+    }
+  }
+
+  private Deque<Segment> measure(Endpoint peer, List<TaskAttemptID> maps) throws IOException {
+    Deque<Segment> segments = new ArrayDeque<>();
+    try (BlockStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, maps)) {
+      for (TaskAttemptID map : maps) {
+        DataInputStream row = new DataInputStream(rows.get(segments.size()));
+        row.skipNBytes(Long.BYTES);
+        Segment segment =
+            new Segment(map, row.readLong() - cryptoPadding, row.readLong() - cryptoPadding);
+        if (segment.rawBytes < 0 || segment.storedBytes < 0) {
+          throw new IOException("the index of " + map + " is corrupt");
+        }
+        segments.add(segment);
+      }
+    }
+    return segments;
+  }
+
+  /**
+   * Takes some segments, in order, and says whether the merge had room for all that were offered.
+   */
+  private boolean copyBatch(
+      MapHost host, Endpoint peer, Deque<Segment> segments, Deque<TaskAttemptID> remaining)
+      throws IOException {
+    List<Segment> batch = new ArrayList<>();
+    Deque<MapOutput<K, V>> reserved = new ArrayDeque<>();
+    boolean hasRoom = true;
+    try {
+      long bytes = 0;
+      while (hasRoom && !segments.isEmpty()) {
+        bytes += segments.element().storedBytes;
+        if (bytes > BATCH_BYTES && !batch.isEmpty()) {
+          break;
+        }
+        MapOutput<K, V> output =
+            merger.reserve(segments.element().map, segments.element().rawBytes, id);
+        hasRoom = output != null;
+        if (output != null) {
+          reserved.add(output);
+          batch.add(segments.remove());
+        }
+      }
+      if (batch.isEmpty()) {
+        return false;
+      }
+      try (BlockStreams streams =
+          transport.fetch(peer, JobOutputs.SEGMENTS, batch.stream().map(Segment::map).toList())) {
+        for (int i = 0; i < batch.size(); i++) {
+          long start = Time.monotonicNow();
+          Segment segment = batch.get(i);
+          fill(reserved.element(), host, segment, streams.get(i));
+          scheduler.copySucceeded(
+              segment.map,
+              host,
+              segment.storedBytes,
+              start,
+              Time.monotonicNow(),
+              reserved.element());
+          reserved.remove();
+          remaining.remove();
+          rdmaBytes.increment(segment.storedBytes);
+          metrics.successFetch();
+        }
+      }
+      return hasRoom;
+    } finally {
+      reserved.forEach(MapOutput::abort);
+    }
+  }
+
+  private void fill(MapOutput<K, V> output, MapHost host, Segment segment, InputStream stored)
+      throws IOException {
+    InputStream plain =
+        IntermediateEncryptedStream.wrapIfNecessary(
+            conf, stored, segment.storedBytes + cryptoPadding, null);
+    output.shuffle(host, plain, segment.storedBytes, segment.rawBytes, metrics, reporter);
+  }
+}

@@ -1,0 +1,148 @@
+package io.rdmashuffle.mapreduce;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import io.rdmashuffle.transport.RdmaService;
+import io.rdmashuffle.transport.api.Credentials;
+import io.rdmashuffle.transport.api.Host;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import javax.crypto.SecretKey;
+import org.apache.hadoop.mapred.ShuffleHandler;
+import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.mapreduce.security.SecureShuffleUtils;
+import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Hadoop's shuffle service, which also serves over RDMA. Name it in {@code
+ * yarn.nodemanager.aux-services.mapreduce_shuffle.class}.
+ */
+public final class RdmaShuffleHandler extends ShuffleHandler {
+  private static final Logger LOG = LoggerFactory.getLogger(RdmaShuffleHandler.class);
+
+  private volatile @Nullable RdmaService service;
+
+  /** Called by the NodeManager. */
+  public RdmaShuffleHandler() {}
+
+  @Override
+  protected void serviceStart() throws Exception {
+    service =
+        HadoopSettings.read(getConfig(), LOG)
+            .map(
+                ours ->
+                    RdmaService.start(
+                        ours.transport(), ours.required(), Host.ofService(), LOG::info))
+            .orElse(null);
+    super.serviceStart();
+    for (Channel channel : allChannels) {
+      if (service != null && channel instanceof ServerChannel) {
+        channel.pipeline().addFirst(new Acceptor());
+      }
+    }
+  }
+
+  @Override
+  public void stopApplication(ApplicationTerminationContext application) {
+    super.stopApplication(application);
+    if (service != null) {
+      service.release(application.getApplicationId().toString());
+    }
+  }
+
+  @Override
+  protected void serviceStop() throws Exception {
+    if (service != null) {
+      service.close();
+    }
+    super.serviceStop();
+  }
+
+  private CompletableFuture<byte[]> admit(FullHttpRequest request) {
+    try {
+      String name = request.uri().substring(EndpointQuestion.PATH.length());
+      SecretKey secret = secretManager.retrieveTokenSecret(name);
+      SecureShuffleUtils.verifyReply(
+          request.headers().get(SecureShuffleUtils.HTTP_HEADER_URL_HASH, ""),
+          request.uri(),
+          secret);
+      JobID job = JobID.forName(name);
+      return requireNonNull(service)
+          .admit(
+              new Credentials(JobOutputs.applicationOf(job).toString(), secret.getEncoded()),
+              new JobOutputs(
+                  getAuxiliaryLocalPathHandler(), job, requireNonNull(userRsrc.get(name))));
+    } catch (IOException | RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /** Sees each new connection before Hadoop has set it up. */
+  private final class Acceptor extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object accepted) {
+      ((Channel) accepted).pipeline().addFirst(new Installer());
+      context.fireChannelRead(accepted);
+    }
+  }
+
+  /** Once Hadoop has set up a connection, adds us where its requests are whole. */
+  private final class Installer extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelActive(ChannelHandlerContext context) {
+      ChannelHandlerContext aggregator = context.pipeline().context(HttpObjectAggregator.class);
+      if (aggregator != null) {
+        context.pipeline().addAfter(aggregator.name(), "rdma", new Answerer());
+      }
+      context.fireChannelActive().pipeline().remove(this);
+    }
+  }
+
+  /** Answers an {@link EndpointQuestion}, and passes on all other requests. */
+  private final class Answerer extends SimpleChannelInboundHandler<FullHttpRequest> {
+    @Override
+    public boolean acceptInboundMessage(Object message) {
+      return message instanceof FullHttpRequest request
+          && request.uri().startsWith(EndpointQuestion.PATH);
+    }
+
+    @Override
+    protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
+      var unused =
+          admit(request)
+              .thenApply(
+                  answer ->
+                      new DefaultFullHttpResponse(
+                          HttpVersion.HTTP_1_1,
+                          HttpResponseStatus.OK,
+                          Unpooled.wrappedBuffer(answer)))
+              .exceptionally(
+                  failure -> {
+                    LOG.warn(
+                        "Refused RDMA to {}: {}",
+                        context.channel().remoteAddress(),
+                        failure.getMessage());
+                    return new DefaultFullHttpResponse(
+                        HttpVersion.HTTP_1_1, HttpResponseStatus.UNAUTHORIZED);
+                  })
+              .thenAccept(
+                  response ->
+                      context.writeAndFlush(response).addListener(ChannelFutureListener.CLOSE));
+    }
+  }
+}

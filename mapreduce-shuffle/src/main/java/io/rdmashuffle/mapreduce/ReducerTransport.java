@@ -1,0 +1,105 @@
+package io.rdmashuffle.mapreduce;
+
+import io.rdmashuffle.transport.RdmaTransport;
+import io.rdmashuffle.transport.ServiceDirectory;
+import io.rdmashuffle.transport.Threads;
+import io.rdmashuffle.transport.api.Credentials;
+import io.rdmashuffle.transport.api.Endpoint;
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Host;
+import io.rdmashuffle.transport.api.MapOutputStore;
+import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.api.Sizes;
+import io.rdmashuffle.transport.api.Status;
+import io.rdmashuffle.transport.api.TransportListener;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import javax.crypto.SecretKey;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.TaskType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One reducer's transport, and what its fetchers know of each host. For any thread. */
+final class ReducerTransport implements TransportListener, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ReducerTransport.class);
+
+  /**
+   * Enough for each fetcher's window. A reducer is short-lived, and pinning more would delay it.
+   */
+  private static final long MAX_ALLOWANCE_BYTES = 32 << 20;
+
+  private final int reducer;
+  private final RdmaTransport transport;
+  private final ServiceDirectory<String> hosts;
+  private final Set<String> onHttp = ConcurrentHashMap.newKeySet();
+  private final ExecutorService discards = Threads.pool("rdma-discard", 1);
+
+  ReducerTransport(Settings settings, JobConf conf, TaskAttemptID reduce, SecretKey secret) {
+    reducer = reduce.getTaskID().getId();
+    hosts =
+        new ServiceDirectory<>(
+            new EndpointQuestion(reduce.getJobID(), secret, settings.connectTimeout()));
+    // Pinned pages count against the container, and being killed has no fallback.
+    long besideHeap =
+        ((long) conf.getMemoryRequired(TaskType.REDUCE) << 20) - Runtime.getRuntime().maxMemory();
+    transport =
+        RdmaTransport.start(
+            settings,
+            new Host(
+                Host.ownAddress(), Math.max(0, Math.min(MAX_ALLOWANCE_BYTES, besideHeap / 4)), 1),
+            new Credentials(
+                JobOutputs.applicationOf(reduce.getJobID()).toString(), secret.getEncoded()),
+            MapOutputStore.EMPTY,
+            this);
+  }
+
+  Status status() {
+    return transport.status();
+  }
+
+  /** Empty if that host must be read over HTTP. May block. */
+  Optional<Endpoint> endpointOf(String host) {
+    return onHttp.contains(host) || status() instanceof Status.Down
+        ? Optional.empty()
+        : hosts.endpointOf(host);
+  }
+
+  BlockStreams fetch(Endpoint peer, int kind, List<TaskAttemptID> maps) {
+    return new BlockStreams(transport, peer, JobOutputs.request(kind, maps, reducer), discards);
+  }
+
+  void moveToHttp(String host, Throwable cause) {
+    onHttp.add(host);
+    LOG.warn("RDMA from {} failed, using HTTP for it: {}", host, cause.toString());
+  }
+
+  @Override
+  public void onStatus(Status status) {
+    if (status instanceof Status.Up up) {
+      LOG.info(
+          "RDMA is on for reducer {}: device {} at {}, {} of buffers.",
+          reducer,
+          up.device(),
+          up.endpoint(),
+          Sizes.format(up.poolBytes()));
+    } else if (status instanceof Status.Down down) {
+      LOG.warn("RDMA is off on reducer {}, using HTTP: {}", reducer, down.explanation());
+    }
+  }
+
+  @Override
+  public void onFault(Endpoint peer, FallbackReason reason, String explanation) {
+    LOG.warn("RDMA to {} failed: {}.", peer, explanation);
+  }
+
+  @Override
+  public void close() {
+    transport.close();
+    Threads.finish(discards);
+  }
+}

@@ -1,0 +1,48 @@
+package io.rdmashuffle.mapreduce;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import io.rdmashuffle.testing.Portability;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final JavaClasses ADAPTER = Portability.shippedClasses("io.rdmashuffle.mapreduce");
+
+  @Test
+  void theAdapterUsesOnlyTheTransportsEntryPointsAndWhatHadoopShips() {
+    classes()
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(
+            "",
+            "io.rdmashuffle.mapreduce",
+            "io.rdmashuffle.transport",
+            "io.rdmashuffle.transport.api",
+            "java..",
+            "javax.crypto..",
+            "org.apache.hadoop..",
+            "org.slf4j..",
+            "io.netty..",
+            "org.jspecify..")
+        .check(ADAPTER);
+  }
+
+  @Test
+  void onlyWhatSettingsNameIsPublic() {
+    classes()
+        .that()
+        .areTopLevelClasses()
+        .and()
+        .arePublic()
+        .should()
+        .haveNameMatching(".*\\.RdmaShuffle(Handler|Consumer)")
+        .check(ADAPTER);
+  }
+
+  @Test
+  void thisJavaHasEveryMemberInUse() {
+    assertThat(Portability.missingMembers(ADAPTER)).isEmpty();
+  }
+}

@@ -1,0 +1,95 @@
+package io.rdmashuffle.mapreduce;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.LocalDirAllocator;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapred.ShuffleHandler;
+import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.security.token.Token;
+import org.apache.hadoop.yarn.server.api.ApplicationInitializationContext;
+import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
+import org.apache.hadoop.yarn.server.api.AuxiliaryLocalPathHandler;
+
+/** Our shuffle handler without a NodeManager around it. It serves the files in one folder. */
+public final class HandlerHost implements AuxiliaryLocalPathHandler, AutoCloseable {
+  private static final String FOLDERS = "folders";
+
+  final RdmaShuffleHandler handler = new RdmaShuffleHandler();
+  private final Configuration conf = new Configuration();
+  private final LocalDirAllocator folders = new LocalDirAllocator(FOLDERS);
+
+  HandlerHost(String folder) {
+    conf.set(FOLDERS, folder);
+    conf.setInt(ShuffleHandler.SHUFFLE_PORT_CONFIG_KEY, 0);
+    conf.setBoolean(ShuffleHandler.SHUFFLE_CONNECTION_KEEP_ALIVE_ENABLED, true);
+    // Or HTTP would drop from the page cache what it has sent, and both contenders would wait for
+    // the disk.
+    conf.setBoolean(ShuffleHandler.SHUFFLE_MANAGE_OS_CACHE, false);
+    conf.set("mapreduce.shuffle.rdma.mode", "required");
+    handler.setAuxiliaryLocalPathHandler(this);
+    handler.init(conf);
+    handler.start();
+  }
+
+  /**
+   * For bin/benchmark. Each line of input is a job to start afresh, and is answered with the
+   * handler's address.
+   */
+  public static void main(String[] arguments) throws IOException {
+    try (HandlerHost host = new HandlerHost(arguments[0])) {
+      BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+      for (String job = input.readLine(); job != null; job = input.readLine()) {
+        host.handler.stopApplication(
+            new ApplicationTerminationContext(JobOutputs.applicationOf(JobID.forName(job))));
+        host.addJob(JobID.forName(job));
+        System.out.println(host.address());
+      }
+    }
+  }
+
+  /** Its user is "user", and its secret is its id. */
+  void addJob(JobID job) throws IOException {
+    handler.initializeApplication(
+        new ApplicationInitializationContext(
+            "user",
+            JobOutputs.applicationOf(job),
+            ShuffleHandler.serializeServiceData(
+                new Token<>(new byte[0], job.toString().getBytes(UTF_8), new Text(), new Text()))));
+  }
+
+  String address() throws IOException {
+    return "localhost:" + ShuffleHandler.deserializeMetaData(handler.getMetaData());
+  }
+
+  @Override
+  public Path getLocalPathForRead(String path) throws IOException {
+    return folders.getLocalPathToRead(path, conf);
+  }
+
+  @Override
+  public Iterable<Path> getAllLocalPathsForRead(String path) throws IOException {
+    return List.of(getLocalPathForRead(path));
+  }
+
+  @Override
+  public Path getLocalPathForWrite(String path) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public Path getLocalPathForWrite(String path, long size) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public void close() {
+    handler.stop();
+  }
+}

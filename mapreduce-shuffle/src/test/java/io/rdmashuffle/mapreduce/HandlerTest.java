@@ -1,0 +1,157 @@
+package io.rdmashuffle.mapreduce;
+
+import static io.rdmashuffle.testing.Fabric.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.rdmashuffle.testing.Fabric;
+import io.rdmashuffle.testing.Isolation;
+import io.rdmashuffle.testing.Isolation.Tenant;
+import io.rdmashuffle.testing.Node;
+import io.rdmashuffle.testing.TestDevice;
+import io.rdmashuffle.transport.api.Credentials;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import javax.crypto.SecretKey;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.security.token.JobTokenSecretManager;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Whom the handler serves, and what. */
+@Tag("simulated")
+class HandlerTest {
+  private static final JobID JOB = JobID.forName("job_1_0001");
+  private static final JobID OTHER_JOB = JobID.forName("job_1_0002");
+  private static final TaskAttemptID MAP = TaskAttemptID.forName("attempt_1_0001_m_000000_0");
+  private static final byte[] SEGMENTS = "the first segment|the second".getBytes(UTF_8);
+
+  private Fabric fabric;
+  private HandlerHost host;
+
+  @BeforeEach
+  void start() throws IOException {
+    assertThat(TestDevice.isInPrivateNetwork()).isTrue();
+    fabric = new Fabric("default");
+    Path output =
+        Files.createDirectories(
+            fabric
+                .outputs
+                .folder()
+                .resolve("usercache/user/appcache/application_1_0001/output/" + MAP));
+    Files.write(output.resolve("file.out"), SEGMENTS);
+    ByteBuffer index = ByteBuffer.allocate(56);
+    index.asLongBuffer().put(new long[] {0, 14, 18, 18, 6, 10, 0xc5c});
+    Files.write(output.resolve("file.out.index"), index.array());
+    host = new HandlerHost(fabric.outputs.folder().toString());
+    host.addJob(JOB);
+    host.addJob(OTHER_JOB);
+  }
+
+  @AfterEach
+  void nothingIsLeft() throws IOException {
+    host.close();
+    fabric.close();
+    UserGroupInformation.reset();
+  }
+
+  private static SecretKey secretOf(JobID job) {
+    return JobTokenSecretManager.createSecretKey(job.toString().getBytes(UTF_8));
+  }
+
+  private byte[] ask(JobID job, SecretKey secret) throws IOException {
+    return new EndpointQuestion(job, secret, Fabric.PATIENCE).ask(host.address());
+  }
+
+  private Tenant tenant(JobID job) throws IOException {
+    return new Tenant(
+        new Credentials(JobOutputs.applicationOf(job).toString(), secretOf(job).getEncoded()),
+        ask(job, secretOf(job)));
+  }
+
+  private static ReducerTransport secondReducer() {
+    return new ReducerTransport(
+        Node.settings(),
+        new JobConf(),
+        TaskAttemptID.forName("attempt_1_0001_r_000001_0"),
+        secretOf(JOB));
+  }
+
+  private byte[] read(ReducerTransport reducer, int kind) throws IOException {
+    try (BlockStreams streams =
+        reducer.fetch(reducer.endpointOf(host.address()).orElseThrow(), kind, List.of(MAP))) {
+      return streams.get(0).readAllBytes();
+    }
+  }
+
+  @Test
+  void aJobThatHoldsAnothersAddressAndKeyCannotReadItsOutput() throws IOException {
+    Isolation.check(tenant(JOB), 0, ByteBuffer.wrap(SEGMENTS), tenant(OTHER_JOB));
+  }
+
+  @Test
+  void aWrongSecretAndAnUnknownJobAreRefusedAndCostNothing() {
+    assertThatThrownBy(() -> ask(JOB, secretOf(OTHER_JOB))).hasMessageContaining("401");
+    JobID unknown = JobID.forName("job_1_0003");
+    assertThatThrownBy(() -> ask(unknown, secretOf(unknown))).hasMessageContaining("401");
+    assertThat(TestDevice.heldResources()).isEmpty();
+  }
+
+  @Test
+  void theEndOfAJobReleasesEverything() throws IOException {
+    try (ReducerTransport reducer = secondReducer()) {
+      assertThat(read(reducer, JobOutputs.SEGMENTS)).asString().isEqualTo("the second");
+    }
+    host.handler.stopApplication(new ApplicationTerminationContext(JobOutputs.applicationOf(JOB)));
+    eventually(() -> assertThat(TestDevice.heldResources()).isEmpty());
+  }
+
+  @Test
+  void filesThatCannotBeRegisteredArePushedByTheSameIndex() throws IOException {
+    try (ReducerTransport reducer = secondReducer()) {
+      tenant(JOB);
+      TestDevice.control("fault", "call=ibv_reg_mr_iova2,errno=EFAULT");
+      assertThat(read(reducer, JobOutputs.SEGMENTS)).asString().isEqualTo("the second");
+      assertThat(ByteBuffer.wrap(read(reducer, JobOutputs.INDEX_ROWS)).getLong(Long.BYTES))
+          .isEqualTo(6);
+      assertThat(TestDevice.status()).containsEntry("reads", 0L);
+    }
+  }
+
+  @Test
+  void withSecurityOnAFileThatIsNotTheUsersIsNotServed() throws IOException {
+    // Opens the file system while that needs no login.
+    host.getLocalPathForRead("usercache");
+    Configuration secure = new Configuration();
+    secure.set("hadoop.security.authentication", "token");
+    secure.set("hadoop.security.auth_to_local", "DEFAULT");
+    System.setProperty("java.security.krb5.realm", "TEST");
+    System.setProperty("java.security.krb5.kdc", "localhost");
+    UserGroupInformation.setConfiguration(secure);
+    try (ReducerTransport reducer = secondReducer()) {
+      assertThatThrownBy(() -> read(reducer, JobOutputs.SEGMENTS))
+          .hasMessageContaining("notServed");
+    }
+  }
+
+  @Test
+  void noMapIdLeadsOutOfTheJobsFolder() {
+    JobOutputs outputs = new JobOutputs(host, OTHER_JOB, "user");
+    for (long mapId : new long[] {0, -1, Long.MIN_VALUE, Long.MAX_VALUE}) {
+      assertThatThrownBy(() -> outputs.find(JobOutputs.SEGMENTS, mapId))
+          .hasMessageFindingMatch(
+              "usercache/user/appcache/application_1_0002/output/attempt_1_0002_m_[-\\d_]+/file.out");
+    }
+  }
+}
