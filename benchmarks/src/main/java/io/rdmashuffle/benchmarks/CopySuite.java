@@ -55,7 +55,7 @@ public final class CopySuite {
     }
   }
 
-  /** The job is new to the handler, so its registration is counted. */
+  /** The job is new to the handler, so finding and registering its files is counted. */
   private static double wholeJob(Segments job, String host, boolean rdma)
       throws IOException, InterruptedException {
     double millis = 0;
@@ -72,6 +72,8 @@ public final class CopySuite {
             System.getProperty("java.home") + "/bin/java",
             "-Xmx2g",
             "--enable-native-access=ALL-UNNAMED",
+            "-XX:+IgnoreUnrecognizedVMOptions",
+            "--sun-misc-unsafe-memory-access=allow",
             "-Dlog4j2.configurationFile=" + System.getProperty("log4j2.configurationFile"),
             "-cp",
             System.getProperty("java.class.path"),

@@ -32,6 +32,8 @@ final class RdmaFetcher<K, V> extends Fetcher<K, V> {
   /** Segments are fetched together up to this size. A larger one goes alone, and streams. */
   private static final long BATCH_BYTES = 4 << 20;
 
+  private static final int MAPS_PER_ROUND = 240;
+
   /** Both lengths leave out the header of an encrypted spill. */
   private record Segment(TaskAttemptID map, long rawBytes, long storedBytes) {}
 
@@ -71,7 +73,7 @@ final class RdmaFetcher<K, V> extends Fetcher<K, V> {
       super.copyFromHost(host);
       return;
     }
-    List<TaskAttemptID> maps = scheduler.getMapsForHost(host);
+    List<TaskAttemptID> maps = takeMaps(host);
     Deque<TaskAttemptID> remaining = new ArrayDeque<>(maps);
     try {
       Deque<Segment> segments = maps.isEmpty() ? new ArrayDeque<>() : measure(peer.get(), maps);
@@ -85,6 +87,17 @@ final class RdmaFetcher<K, V> extends Fetcher<K, V> {
     } finally {
       remaining.forEach(map -> scheduler.putBackKnownMapOutput(host, map));
     }
+  }
+
+  /**
+   * The scheduler hands out 20 at a time, for a URL's sake, and each round costs us round trips.
+   */
+  private List<TaskAttemptID> takeMaps(MapHost host) {
+    List<TaskAttemptID> maps = new ArrayList<>();
+    do {
+      maps.addAll(scheduler.getMapsForHost(host));
+    } while (maps.size() < MAPS_PER_ROUND && host.getNumKnownMapOutputs() > 0);
+    return maps;
   }
 
   private Deque<Segment> measure(Endpoint peer, List<TaskAttemptID> maps) throws IOException {

@@ -74,14 +74,12 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
             task.getJobConf(),
             task.getReduceId(),
             task.getReduceTask().getShuffleSecret())) {
-      if (transport.status() instanceof Status.Down down) {
+      if (settings.get().required() && transport.status() instanceof Status.Down down) {
         settings.get().checkRequirement(down.explanation());
-        merger = null;
-      } else {
-        merger = copy(task, transport, rdmaBytes);
       }
+      merger = copy(task, transport, rdmaBytes);
     }
-    return merger == null ? runStock(task) : merge(task, merger);
+    return merge(task, merger);
   }
 
   private RawKeyValueIterator runStock(Context<K, V> task)

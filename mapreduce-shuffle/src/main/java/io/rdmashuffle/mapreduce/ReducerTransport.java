@@ -15,6 +15,7 @@ import io.rdmashuffle.transport.api.TransportListener;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import javax.crypto.SecretKey;
@@ -34,10 +35,10 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
   private static final long MAX_ALLOWANCE_BYTES = 32 << 20;
 
   private final int reducer;
-  private final RdmaTransport transport;
+  private final CompletableFuture<RdmaTransport> transport;
   private final ServiceDirectory<String> hosts;
   private final Set<String> onHttp = ConcurrentHashMap.newKeySet();
-  private final ExecutorService discards = Threads.pool("rdma-discard", 1);
+  private final ExecutorService background = Threads.pool("rdma-reducer", 1);
 
   ReducerTransport(Settings settings, JobConf conf, TaskAttemptID reduce, SecretKey secret) {
     reducer = reduce.getTaskID().getId();
@@ -47,30 +48,40 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
     // Pinned pages count against the container, and being killed has no fallback.
     long besideHeap =
         ((long) conf.getMemoryRequired(TaskType.REDUCE) << 20) - Runtime.getRuntime().maxMemory();
+    // Its native calls take a new JVM a while to link, and the reducer has other things to set up.
     transport =
-        RdmaTransport.start(
-            settings,
-            new Host(
-                Host.ownAddress(), Math.max(0, Math.min(MAX_ALLOWANCE_BYTES, besideHeap / 4)), 1),
-            new Credentials(
-                JobOutputs.applicationOf(reduce.getJobID()).toString(), secret.getEncoded()),
-            MapOutputStore.EMPTY,
-            this);
+        CompletableFuture.supplyAsync(
+            () ->
+                RdmaTransport.start(
+                    settings,
+                    new Host(
+                        Host.ownAddress(),
+                        Math.max(0, Math.min(MAX_ALLOWANCE_BYTES, besideHeap / 4)),
+                        1),
+                    new Credentials(
+                        JobOutputs.applicationOf(reduce.getJobID()).toString(),
+                        secret.getEncoded()),
+                    MapOutputStore.EMPTY,
+                    this),
+            background);
   }
 
+  /** Waits for the start. */
   Status status() {
-    return transport.status();
+    return transport.join().status();
   }
 
   /** Empty if that host must be read over HTTP. May block. */
   Optional<Endpoint> endpointOf(String host) {
-    return onHttp.contains(host) || status() instanceof Status.Down
-        ? Optional.empty()
-        : hosts.endpointOf(host);
+    if (onHttp.contains(host) || (transport.isDone() && status() instanceof Status.Down)) {
+      return Optional.empty();
+    }
+    return hosts.endpointOf(host).filter(found -> status() instanceof Status.Up);
   }
 
   BlockStreams fetch(Endpoint peer, int kind, List<TaskAttemptID> maps) {
-    return new BlockStreams(transport, peer, JobOutputs.request(kind, maps, reducer), discards);
+    return new BlockStreams(
+        transport.join(), peer, JobOutputs.request(kind, maps, reducer), background);
   }
 
   void moveToHttp(String host, Throwable cause) {
@@ -99,7 +110,7 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
 
   @Override
   public void close() {
-    transport.close();
-    Threads.finish(discards);
+    transport.join().close();
+    Threads.finish(background);
   }
 }

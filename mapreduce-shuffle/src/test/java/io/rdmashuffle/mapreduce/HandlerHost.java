@@ -14,7 +14,6 @@ import org.apache.hadoop.mapred.ShuffleHandler;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.server.api.ApplicationInitializationContext;
-import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
 import org.apache.hadoop.yarn.server.api.AuxiliaryLocalPathHandler;
 
 /** Our shuffle handler without a NodeManager around it. It serves the files in one folder. */
@@ -39,17 +38,17 @@ public final class HandlerHost implements AuxiliaryLocalPathHandler, AutoCloseab
   }
 
   /**
-   * For bin/benchmark. Each line of input is a job to start afresh, and is answered with the
-   * handler's address.
+   * For bin/benchmark. Each line of input is a job, and is answered with the address of a new
+   * handler, which has nothing of that job cached or registered.
    */
   public static void main(String[] arguments) throws IOException {
-    try (HandlerHost host = new HandlerHost(arguments[0])) {
-      BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-      for (String job = input.readLine(); job != null; job = input.readLine()) {
-        host.handler.stopApplication(
-            new ApplicationTerminationContext(JobOutputs.applicationOf(JobID.forName(job))));
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    String job = input.readLine();
+    while (job != null) {
+      try (HandlerHost host = new HandlerHost(arguments[0])) {
         host.addJob(JobID.forName(job));
         System.out.println(host.address());
+        job = input.readLine();
       }
     }
   }

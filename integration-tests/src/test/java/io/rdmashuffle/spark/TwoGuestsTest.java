@@ -1,0 +1,88 @@
+package io.rdmashuffle.spark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.rdmashuffle.testing.Commands;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/**
+ * A shuffle between two kernels, over a cable that fails. Run it by integration-tests/two-guests.
+ */
+@Tag("two-guests")
+class TwoGuestsTest {
+  private static final Workload JOB = Workload.BLOCKS_TO_DISK;
+
+  private static final String LOSS = "2%";
+
+  private static Cluster start(String retryCount) throws IOException {
+    return new Cluster(
+        "spark.master=spark://198.51.100.1:7077",
+        "spark.scheduler.maxRegisteredResourcesWaitingTime=10min",
+        "ackTimeout=250ms",
+        "connectTimeout=15s",
+        "readTimeout=15s",
+        "retryCount=" + retryCount);
+  }
+
+  private static void loseOnTheCable(String share) {
+    Commands.run("tc", "qdisc", "replace", "dev", "roce0", "root", "netem", "loss", share);
+  }
+
+  private static long deviceCounter(String name) throws IOException {
+    return Long.parseLong(
+        Files.readString(Path.of("/sys/class/infiniband/rxe0/ports/1/hw_counters", name)).strip());
+  }
+
+  private static long packetsFromTheCable() throws IOException {
+    return Long.parseLong(
+        Files.readString(Path.of("/sys/class/net/roce0/statistics/rx_packets")).strip());
+  }
+
+  @AfterEach
+  void mendTheCable() {
+    loseOnTheCable("0%");
+  }
+
+  @Test
+  void withRetriesLossStaysOnRdmaAndACutCableUsesTcpUntilItIsRestored() throws IOException {
+    try (Cluster cluster = start("6")) {
+      long received = packetsFromTheCable();
+      cluster.run(JOB).wasAllOnRdma();
+      assertThat(packetsFromTheCable()).isGreaterThan(received + 500);
+
+      long retries = deviceCounter("completer_retry_err");
+      loseOnTheCable(LOSS);
+      cluster.run(JOB).wasAllOnRdma();
+      assertThat(deviceCounter("completer_retry_err")).as("resends").isGreaterThan(retries);
+      loseOnTheCable("0%");
+
+      Commands.run("ip", "link", "set", "roce0", "down");
+      Cluster.Traffic cut = cluster.run(JOB);
+      assertThat(cut.of("rdmaBytesRead")).isZero();
+      assertThat(cut.of("tcpBytesRead")).isPositive();
+
+      Commands.run("ip", "link", "set", "roce0", "up");
+      await()
+          .atMost(Duration.ofMinutes(5))
+          .pollInSameThread()
+          .untilAsserted(() -> cluster.run(JOB).wasAllOnRdma());
+      assertThat(cluster.stageRetries).hasValue(0);
+    }
+  }
+
+  @Test
+  void withoutRetriesTheSameLossFallsBackToTcp() throws IOException {
+    try (Cluster cluster = start("0")) {
+      cluster.run(Workload.BYPASS_WRITER).wasAllOnRdma();
+      loseOnTheCable(LOSS);
+      assertThat(cluster.run(JOB).of("fallbackBytes.connectionLost")).isPositive();
+    }
+  }
+}
