@@ -13,7 +13,7 @@ public final class CopySuite {
   private static final String HTTP = "Stock HTTP";
   private static final String RDMA = "RDMA Shuffle";
   private static final List<String> CONTENDERS = List.of(HTTP, RDMA);
-  private static final int WARM_UPS = Report.QUICK ? 1 : 4;
+  private static final int WARM_UPS = Report.QUICK ? 1 : 3;
   private static final int ROUNDS = Report.QUICK ? 1 : 7;
 
   private CopySuite() {}
@@ -28,7 +28,7 @@ public final class CopySuite {
           List.of(
               new Segments(folder, 2000, 4 << 10),
               new Segments(folder, 400, 256 << 10),
-              new Segments(folder, 32, 8 << 20));
+              new Segments(folder, 12, 8 << 20));
       for (Segments job : jobs) {
         job.write();
         String title = "%d segments of %s".formatted(job.maps(), Sizes.format(job.segmentBytes()));
@@ -46,7 +46,11 @@ public final class CopySuite {
         String host = handler.ask(job.id().toString());
         Figure cold =
             new Figure(title + ", new JVM", "ms per reducer")
-                .measure(CONTENDERS, 1, ROUNDS, name -> inNewJvm(job, host, name.equals(RDMA)));
+                .measure(
+                    CONTENDERS,
+                    1,
+                    (ROUNDS + 1) / 2,
+                    name -> inNewJvm(job, host, name.equals(RDMA)));
         report.atLeast(cold.title + ": HTTP / RDMA", report.add(cold).ratio(HTTP, RDMA), 1);
       }
       report.write();

@@ -38,6 +38,8 @@ record Segments(String folder, int maps, int segmentBytes) {
     conf.setMapOutputKeyClass(NullWritable.class);
     conf.setMapOutputValueClass(BytesWritable.class);
     conf.set(MRConfig.LOCAL_DIR, folder);
+    // The merge is not timed, and should leave the disk idle.
+    conf.setFloat("mapreduce.reduce.input.buffer.percent", 1);
     conf.setInt(
         "mapreduce.reduce.memory.mb", (int) (Runtime.getRuntime().maxMemory() >> 20) / 4 * 5);
     return conf;

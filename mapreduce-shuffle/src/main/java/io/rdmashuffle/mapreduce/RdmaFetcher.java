@@ -29,8 +29,12 @@ import org.apache.hadoop.util.Time;
  * to the scheduler, which would penalise the host and could have a map run again.
  */
 final class RdmaFetcher<K, V> extends Fetcher<K, V> {
-  /** Segments are fetched together up to this size. A larger one goes alone, and streams. */
-  private static final long BATCH_BYTES = 4 << 20;
+  /**
+   * Segments are fetched together up to this size. A larger one goes alone, and streams. Those that
+   * arrive out of turn wait on the heap.
+   */
+  private static final long BATCH_BYTES =
+      Math.min(16 << 20, Runtime.getRuntime().maxMemory() / 128);
 
   private static final int MAPS_PER_ROUND = 240;
 
