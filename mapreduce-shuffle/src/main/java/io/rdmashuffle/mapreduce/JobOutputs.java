@@ -41,14 +41,14 @@ final class JobOutputs implements MapOutputStore {
     this.user = user;
   }
 
-  static BlockRequest request(int kind, List<TaskAttemptID> maps, int reducer) {
+  static BlockRequest request(int kind, List<TaskAttemptID> maps, int start, int end) {
     return new BlockRequest(
         kind,
         maps.stream()
             .mapToLong(map -> (long) map.getTaskID().getId() << 32 | map.getId())
             .toArray(),
-        IntStream.generate(() -> reducer).limit(maps.size()).toArray(),
-        IntStream.generate(() -> reducer + 1).limit(maps.size()).toArray());
+        IntStream.generate(() -> start).limit(maps.size()).toArray(),
+        IntStream.generate(() -> end).limit(maps.size()).toArray());
   }
 
   static ApplicationId applicationOf(JobID job) {

@@ -81,6 +81,9 @@ final class RdmaFetcher<K, V> extends Fetcher<K, V> {
     Deque<TaskAttemptID> remaining = new ArrayDeque<>(maps);
     try {
       Deque<Segment> segments = maps.isEmpty() ? new ArrayDeque<>() : measure(peer.get(), maps);
+      if (segments.stream().mapToLong(Segment::storedBytes).sum() > BATCH_BYTES) {
+        transport.announce(peer.get(), maps);
+      }
       boolean hasRoom = true;
       while (hasRoom && !segments.isEmpty()) {
         hasRoom = copyBatch(host, peer.get(), segments, remaining);

@@ -67,7 +67,6 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
     if (settings.isEmpty()) {
       return runStock(task);
     }
-    MergeManager<K, V> merger;
     try (ReducerTransport transport =
         new ReducerTransport(
             settings.get().transport(),
@@ -77,9 +76,10 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
       if (settings.get().required() && transport.status() instanceof Status.Down down) {
         settings.get().checkRequirement(down.explanation());
       }
-      merger = copy(task, transport, rdmaBytes);
+      MergeManager<K, V> merger = copy(task, transport, rdmaBytes);
+      transport.release();
+      return merge(task, merger);
     }
-    return merge(task, merger);
   }
 
   private RawKeyValueIterator runStock(Context<K, V> task)

@@ -81,7 +81,17 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
 
   BlockStreams fetch(Endpoint peer, int kind, List<TaskAttemptID> maps) {
     return new BlockStreams(
-        transport.join(), peer, JobOutputs.request(kind, maps, reducer), background);
+        transport.join(), peer, JobOutputs.request(kind, maps, reducer, reducer + 1), background);
+  }
+
+  /** Asks for no bytes, so that the host registers these outputs while we copy others. */
+  void announce(Endpoint peer, List<TaskAttemptID> maps) {
+    new BlockStreams(
+            transport.join(),
+            peer,
+            JobOutputs.request(JobOutputs.SEGMENTS, maps, reducer, reducer),
+            background)
+        .close();
   }
 
   void moveToHttp(String host, Throwable cause) {
@@ -106,6 +116,11 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
   @Override
   public void onFault(Endpoint peer, FallbackReason reason, String explanation) {
     LOG.warn("RDMA to {} failed: {}.", peer, explanation);
+  }
+
+  /** Begins to close in the background, so that the merge need not wait. */
+  void release() {
+    background.execute(() -> transport.join().close());
   }
 
   @Override

@@ -157,6 +157,17 @@ class ServiceContractTest {
   }
 
   @Test
+  void anEmptyRangeRegistersOutputAheadOfUseAndIsAnEmptyBlockOnEitherPath() throws IOException {
+    start(30_000, "maxPinnedMemory=1100k");
+    Transfer transfer =
+        reader("a", 30_000)
+            .fetch(tenant("a", fabric.outputs).endpoint(), blocks(0, 8, 0, 0))
+            .overRdma();
+    assertThat(transfer.readBytes() + transfer.pushedBytes()).isZero();
+    assertThat(heldFiles()).filteredOn(file -> file.contains(" r--s ")).hasSize(4);
+  }
+
+  @Test
   void aNewSecretEndsWhatTheOldOneHeld() throws IOException {
     start(30_000);
     reader("a", 30_000)

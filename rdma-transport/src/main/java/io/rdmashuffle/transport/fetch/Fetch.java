@@ -110,7 +110,10 @@ final class Fetch {
       int start = request.starts()[block];
       int end = request.ends()[block];
       // The server answers for partitions that are out of range.
-      if (start < 0 || start >= end || end > locations[block].partitions()) {
+      if (start < 0
+          || start > end
+          || !locations[block].isExposed()
+          || end > locations[block].partitions()) {
         locations[block] = Location.UNEXPOSED;
         pushedCount++;
       }

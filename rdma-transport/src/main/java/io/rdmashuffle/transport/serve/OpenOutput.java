@@ -37,7 +37,7 @@ final class OpenOutput {
 
   /** Checks the request against the index, and the index against the data. */
   Range rangeOf(int start, int end, ByteBuffer scratch) throws IOException {
-    if (start < 0 || start >= end || end > partitions) {
+    if (start < 0 || start > end || end > partitions) {
       throw new IOException("the index has no such partitions");
     }
     boolean adjacent = (long) (end - start) * format.rowBytes() == Long.BYTES;
