@@ -23,6 +23,7 @@ import org.apache.hadoop.mapreduce.task.reduce.MergeManager;
 import org.apache.hadoop.mapreduce.task.reduce.ShuffleClientMetrics;
 import org.apache.hadoop.mapreduce.task.reduce.ShuffleSchedulerImpl;
 import org.apache.hadoop.util.Time;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies from a host over RDMA if it can, and else as Hadoop does. It never reports an RDMA fault
@@ -86,7 +87,7 @@ final class RdmaFetcher<K, V> extends Fetcher<K, V> {
       }
       boolean hasRoom = true;
       while (hasRoom && !segments.isEmpty()) {
-        hasRoom = copyBatch(host, peer.get(), segments, remaining);
+        hasRoom = copyBatch(host, peer.get(), takeBatch(segments), remaining);
       }
     } catch (IOException | RuntimeException | InternalError e) {
       // A codec may throw any of these on bad bytes. If the fault is not RDMA's, HTTP meets it too.
@@ -124,56 +125,56 @@ final class RdmaFetcher<K, V> extends Fetcher<K, V> {
     return segments;
   }
 
+  private static List<Segment> takeBatch(Deque<Segment> segments) {
+    List<Segment> batch = new ArrayList<>();
+    long bytes = 0;
+    do {
+      bytes += segments.element().storedBytes;
+      batch.add(segments.remove());
+    } while (!segments.isEmpty() && bytes + segments.element().storedBytes <= BATCH_BYTES);
+    return batch;
+  }
+
   /**
-   * Takes some segments, in order, and says whether the merge had room for all that were offered.
+   * Says whether the merge had room for all. Room for the first is reserved before the request, so
+   * that no large segment is fetched in vain; for the others just before use, while it is in the
+   * CPU's cache.
    */
   private boolean copyBatch(
-      MapHost host, Endpoint peer, Deque<Segment> segments, Deque<TaskAttemptID> remaining)
+      MapHost host, Endpoint peer, List<Segment> batch, Deque<TaskAttemptID> remaining)
       throws IOException {
-    List<Segment> batch = new ArrayList<>();
-    Deque<MapOutput<K, V>> reserved = new ArrayDeque<>();
-    boolean hasRoom = true;
-    try {
-      long bytes = 0;
-      while (hasRoom && !segments.isEmpty()) {
-        bytes += segments.element().storedBytes;
-        if (bytes > BATCH_BYTES && !batch.isEmpty()) {
-          break;
-        }
-        MapOutput<K, V> output =
-            merger.reserve(segments.element().map, segments.element().rawBytes, id);
-        hasRoom = output != null;
-        if (output != null) {
-          reserved.add(output);
-          batch.add(segments.remove());
-        }
-      }
-      if (batch.isEmpty()) {
-        return false;
-      }
-      try (BlockStreams streams =
-          transport.fetch(peer, JobOutputs.SEGMENTS, batch.stream().map(Segment::map).toList())) {
-        for (int i = 0; i < batch.size(); i++) {
-          long start = Time.monotonicNow();
-          Segment segment = batch.get(i);
-          fill(reserved.element(), host, segment, streams.get(i));
-          scheduler.copySucceeded(
-              segment.map,
-              host,
-              segment.storedBytes,
-              start,
-              Time.monotonicNow(),
-              reserved.element());
-          reserved.remove();
-          remaining.remove();
-          rdmaBytes.increment(segment.storedBytes);
-          metrics.successFetch();
-        }
-      }
-      return hasRoom;
-    } finally {
-      reserved.forEach(MapOutput::abort);
+    MapOutput<K, V> output = reserve(batch.get(0));
+    if (output == null) {
+      return false;
     }
+    try (BlockStreams streams =
+        transport.fetch(peer, JobOutputs.SEGMENTS, batch.stream().map(Segment::map).toList())) {
+      for (int i = 0; i < batch.size(); i++) {
+        long start = Time.monotonicNow();
+        Segment segment = batch.get(i);
+        output = i == 0 ? output : reserve(segment);
+        if (output == null) {
+          return false;
+        }
+        fill(output, host, segment, streams.get(i));
+        scheduler.copySucceeded(
+            segment.map, host, segment.storedBytes, start, Time.monotonicNow(), output);
+        output = null;
+        remaining.remove();
+        rdmaBytes.increment(segment.storedBytes);
+        metrics.successFetch();
+      }
+      return true;
+    } finally {
+      if (output != null) {
+        output.abort();
+      }
+    }
+  }
+
+  /** Null if the merge must first make room. */
+  private @Nullable MapOutput<K, V> reserve(Segment segment) throws IOException {
+    return merger.reserve(segment.map, segment.rawBytes, id);
   }
 
   private void fill(MapOutput<K, V> output, MapHost host, Segment segment, InputStream stored)

@@ -144,6 +144,21 @@ class YarnTest {
     assertThat(run(sort, setting + "=true").tcpBytes).isZero();
   }
 
+  @Test
+  @Order(2)
+  @Tag("yarn")
+  void aMergeThatRunsOutOfMemoryHalfWayThroughABatchLosesNothing() throws Exception {
+    // Three segments overfill the merge's 70% of this memory, and one node holds at least four.
+    SortJob job = new SortJob(folder, 8000, 8000, 8000, 8000, 8000, 8000, 8000);
+    assertThat(
+            run(
+                    job,
+                    "mapreduce.reduce.memory.totalbytes=1300000",
+                    "mapreduce.reduce.shuffle.memory.limit.percent=0.49")
+                .tcpBytes)
+        .isZero();
+  }
+
   /** Each hits a segment half way. Corruption is caught by the segment's own checksum. */
   @ParameterizedTest
   @Order(3)
