@@ -35,33 +35,31 @@ class TwoGuestsTest {
     Commands.run("tc", "qdisc", "replace", "dev", "roce0", "root", "netem", "loss", share);
   }
 
-  private static long deviceCounter(String name) throws IOException {
-    return Long.parseLong(
-        Files.readString(Path.of("/sys/class/infiniband/rxe0/ports/1/hw_counters", name)).strip());
+  private static long bytesOnTheCable() throws IOException {
+    Path counters = Path.of("/sys/class/net/roce0/statistics");
+    return Long.parseLong(Files.readString(counters.resolve("rx_bytes")).strip())
+        + Long.parseLong(Files.readString(counters.resolve("tx_bytes")).strip());
   }
 
-  private static long packetsFromTheCable() throws IOException {
-    return Long.parseLong(
-        Files.readString(Path.of("/sys/class/net/roce0/statistics/rx_packets")).strip());
-  }
-
+  /** A new queue, so that its count of lost packets starts afresh. */
   @AfterEach
   void mendTheCable() {
-    loseOnTheCable("0%");
+    Commands.run("tc", "qdisc", "replace", "dev", "roce0", "root", "pfifo");
   }
 
   @Test
   void withRetriesLossStaysOnRdmaAndACutCableUsesTcpUntilItIsRestored() throws IOException {
     try (Cluster cluster = start("6")) {
-      long received = packetsFromTheCable();
-      cluster.run(JOB).wasAllOnRdma();
-      assertThat(packetsFromTheCable()).isGreaterThan(received + 500);
+      long before = bytesOnTheCable();
+      Cluster.Traffic whole = cluster.run(JOB);
+      whole.wasAllOnRdma();
+      assertThat(bytesOnTheCable() - before).isGreaterThan(whole.of("rdmaBytesRead"));
 
-      long retries = deviceCounter("completer_retry_err");
       loseOnTheCable(LOSS);
       cluster.run(JOB).wasAllOnRdma();
-      assertThat(deviceCounter("completer_retry_err")).as("resends").isGreaterThan(retries);
-      loseOnTheCable("0%");
+      assertThat(Commands.run("tc", "-s", "qdisc", "show", "dev", "roce0"))
+          .containsPattern("dropped [1-9]");
+      mendTheCable();
 
       Commands.run("ip", "link", "set", "roce0", "down");
       Cluster.Traffic cut = cluster.run(JOB);
