@@ -90,7 +90,7 @@ class FetchContractTest extends Contract {
             0,
             new long[] {0, 9, 1, 1, 1, 1},
             new int[] {0, 0, 2, -1, 1, 1},
-            new int[] {1, 1, 3, 1, 1, 2});
+            new int[] {1, 1, 3, 1, 0, 2});
 
     assertThat(reader.fetch(server, mixed).failures())
         .containsOnlyKeys(1, 2, 3, 4)
