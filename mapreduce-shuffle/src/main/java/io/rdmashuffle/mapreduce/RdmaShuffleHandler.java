@@ -52,7 +52,8 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
     super.serviceStart();
     for (Channel channel : allChannels) {
       if (service != null && channel instanceof ServerChannel) {
-        channel.pipeline().addFirst(new Acceptor());
+        // Added from another thread, it would miss connections until the loop had noticed it.
+        channel.eventLoop().submit(() -> channel.pipeline().addFirst(new Acceptor())).get();
       }
     }
   }
