@@ -59,14 +59,14 @@ class TwoGuestsTest {
       cluster.run(JOB).wasAllOnRdma();
       assertThat(Commands.run("tc", "-s", "qdisc", "show", "dev", "roce0"))
           .containsPattern("dropped [1-9]");
-      mendTheCable();
-
-      Commands.run("ip", "link", "set", "roce0", "down");
+      // Not by taking the interface down: after that, Soft-RoCE connects nobody again, rping
+      // included.
+      loseOnTheCable("100%");
       Cluster.Traffic cut = cluster.run(JOB);
       assertThat(cut.of("rdmaBytesRead")).isZero();
       assertThat(cut.of("tcpBytesRead")).isPositive();
 
-      Commands.run("ip", "link", "set", "roce0", "up");
+      mendTheCable();
       await()
           .atMost(Duration.ofMinutes(5))
           .pollInSameThread()
