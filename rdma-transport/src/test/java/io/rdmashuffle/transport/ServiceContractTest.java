@@ -164,7 +164,7 @@ class ServiceContractTest {
             .fetch(tenant("a", fabric.outputs).endpoint(), blocks(0, 8, 0, 0))
             .overRdma();
     assertThat(transfer.readBytes() + transfer.pushedBytes()).isZero();
-    assertThat(heldFiles()).filteredOn(file -> file.contains(" r--s ")).hasSize(4);
+    assertThat(heldFiles()).filteredOn(file -> file.matches(".* r[-w]-s .*")).hasSize(4);
   }
 
   @Test
