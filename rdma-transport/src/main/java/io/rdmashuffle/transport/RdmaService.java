@@ -19,6 +19,7 @@ import io.rdmashuffle.transport.memory.PinBudget;
 import io.rdmashuffle.transport.memory.ProcessLimits;
 import java.security.MessageDigest;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -39,9 +40,6 @@ import org.jspecify.annotations.Nullable;
 public final class RdmaService implements AutoCloseable {
   /** Twice as long as a {@link ServiceDirectory} trusts an answer. */
   private static final int IDLE_LEASES = 20;
-
-  /** By then readers have forgotten their locations. */
-  private static final int EVICTABLE_LEASES = 3;
 
   private final Settings settings;
   private final Host host;
@@ -148,7 +146,7 @@ public final class RdmaService implements AutoCloseable {
     }
     end(id, "it has a new secret");
     if (applications.size() >= maxApplications) {
-      idleFor(EVICTABLE_LEASES).stream()
+      idleFor(host.idleTime()).stream()
           .limit(1)
           .forEach(idle -> end(idle, "it is idle, and another needs its buffers"));
     }
@@ -168,13 +166,13 @@ public final class RdmaService implements AutoCloseable {
   }
 
   private void sweep() {
-    idleFor(IDLE_LEASES).forEach(id -> end(id, "it has long been idle"));
+    idleFor(host.lease().multipliedBy(IDLE_LEASES)).forEach(id -> end(id, "it has long been idle"));
   }
 
   /** The longest idle first. */
-  private List<String> idleFor(int leases) {
+  private List<String> idleFor(Duration time) {
     applications.values().forEach(Application::noticeUse);
-    long since = System.nanoTime() - leases * host.lease().toNanos();
+    long since = System.nanoTime() - time.toNanos();
     return applications.keySet().stream()
         .filter(id -> requireNonNull(applications.get(id)).lastUsed - since < 0)
         .sorted(

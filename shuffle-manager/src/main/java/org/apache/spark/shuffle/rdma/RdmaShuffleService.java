@@ -1,7 +1,5 @@
 package org.apache.spark.shuffle.rdma;
 
-import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkConf;
 import org.apache.spark.deploy.ExternalShuffleService;
@@ -28,7 +26,7 @@ public final class RdmaShuffleService {
         return ServiceHandler.around(
             super.newShuffleBlockHandler(transportConf),
             transportConf,
-            Stream.of(conf.getAll()).map(pair -> Map.entry(pair._1(), pair._2())).toList(),
+            SparkSettings.configurationOf(conf),
             security.isAuthenticationEnabled() ? security : null);
       }
     };

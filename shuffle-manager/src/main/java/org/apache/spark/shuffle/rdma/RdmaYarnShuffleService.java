@@ -65,7 +65,10 @@ public final class RdmaYarnShuffleService extends AuxiliaryService {
     }
     handler =
         ServiceHandler.around(
-            stockHandler(transportConf, backend), transportConf, values.entrySet(), secrets);
+            stockHandler(transportConf, backend),
+            transportConf,
+            SparkSettings.configurationOf(values),
+            secrets);
     context = new TransportContext(transportConf, handler, true);
     server =
         context.createServer(

@@ -7,8 +7,6 @@ import io.rdmashuffle.transport.api.Host;
 import io.rdmashuffle.transport.api.Key;
 import io.rdmashuffle.transport.api.Settings;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
-import java.util.Map;
 import org.apache.spark.network.client.MergedBlockMetaResponseCallback;
 import org.apache.spark.network.client.RpcResponseCallback;
 import org.apache.spark.network.client.StreamCallbackWithID;
@@ -47,11 +45,8 @@ final class ServiceHandler extends ExternalBlockHandler {
   static ExternalBlockHandler around(
       ExternalBlockHandler stock,
       TransportConf conf,
-      Iterable<Map.Entry<String, String>> allSettings,
+      Configuration configuration,
       @Nullable SecretKeyHolder secrets) {
-    Map<String, String> values = new HashMap<>();
-    allSettings.forEach(entry -> values.put(entry.getKey(), entry.getValue()));
-    Configuration configuration = SparkSettings.configurationOf(values);
     if (configuration.mode() == Settings.Mode.OFF) {
       LOG.info(
           "RDMA is off for the shuffle service, using TCP: {}mode is off.", SparkSettings.PREFIX);
