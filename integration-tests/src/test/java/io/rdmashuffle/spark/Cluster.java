@@ -1,5 +1,7 @@
 package io.rdmashuffle.spark;
 
+import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
+import static io.rdmashuffle.testing.Checkout.ROOT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmashuffle.demo.ExecutorReport;
@@ -23,13 +25,11 @@ import org.apache.spark.scheduler.SparkListenerStageSubmitted;
 
 /** A real master, two workers and two executor processes, with this JVM as their driver. */
 final class Cluster implements AutoCloseable {
-  static final Path ROOT = Path.of(System.getProperty("project.root"));
   static final Path MODULE = ROOT.resolve("integration-tests");
   static final String PLUGIN_JAR =
       ROOT.resolve("shuffle-manager/target/rdma-shuffle-spark.jar").toString();
   static final String MANAGER =
       "spark.shuffle.manager=org.apache.spark.shuffle.rdma.RdmaShuffleManager";
-  static final String QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 
   /**
    * The first executors leave their parsed classes for all later ones, which then start much

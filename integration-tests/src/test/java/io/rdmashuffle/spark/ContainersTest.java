@@ -1,5 +1,6 @@
 package io.rdmashuffle.spark;
 
+import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -56,7 +57,7 @@ class ContainersTest {
         spark.executor.memory 512m
         spark.executor.extraJavaOptions %s
         """
-            .formatted(MASTER, Cluster.QUICK_JVM));
+            .formatted(MASTER, QUICK_JVM));
     start(false, "master.Master", "--host", "127.0.0.1");
     startWorker(true);
     startWorker(true);

@@ -1,5 +1,6 @@
 package io.rdmashuffle.spark;
 
+import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -83,9 +84,9 @@ class NoDeviceTest {
                 "--conf",
                 "spark.ui.enabled=false",
                 "--driver-java-options",
-                Cluster.QUICK_JVM,
+                QUICK_JVM,
                 "--conf",
-                "spark.executor.extraJavaOptions=" + Cluster.QUICK_JVM,
+                "spark.executor.extraJavaOptions=" + QUICK_JVM,
                 "--class",
                 Demo.class.getName(),
                 Cluster.MODULE.resolve("target/jobs.jar").toString())

@@ -1,5 +1,6 @@
 package io.rdmashuffle.spark;
 
+import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
 import static io.rdmashuffle.testing.Fabric.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -116,7 +117,7 @@ class ShuffleServiceTest {
               "spark.hadoop.yarn.resourcemanager.hostname=localhost",
               "spark.yarn.jars=local:" + SPARK_JARS,
               "spark.yarn.stagingDir=" + folder,
-              "spark.yarn.am.extraJavaOptions=" + Cluster.QUICK_JVM,
+              "spark.yarn.am.extraJavaOptions=" + QUICK_JVM,
               "spark.yarn.appMasterEnv.JAVA_HOME=" + Yarn.JAVA_HOME,
               "spark.executorEnv.JAVA_HOME=" + Yarn.JAVA_HOME,
               "spark.yarn.scheduler.heartbeat.interval-ms=200ms",
@@ -182,7 +183,7 @@ class ShuffleServiceTest {
                 "SPARK_DIST_CLASSPATH",
                 Cluster.PLUGIN_JAR,
                 "JDK_JAVA_OPTIONS",
-                Cluster.QUICK_JVM));
+                QUICK_JVM));
     daemons.add(daemon.start());
     return daemons.get(daemons.size() - 1);
   }

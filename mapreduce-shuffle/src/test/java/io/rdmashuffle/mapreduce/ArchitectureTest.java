@@ -31,14 +31,8 @@ class ArchitectureTest {
 
   @Test
   void onlyWhatSettingsNameIsPublic() {
-    classes()
-        .that()
-        .areTopLevelClasses()
-        .and()
-        .arePublic()
-        .should()
-        .haveNameMatching(".*\\.RdmaShuffle(Handler|Consumer)")
-        .check(ADAPTER);
+    assertThat(Portability.publicNames(ADAPTER))
+        .containsExactlyInAnyOrder("RdmaShuffleHandler", "RdmaShuffleConsumer");
   }
 
   @Test

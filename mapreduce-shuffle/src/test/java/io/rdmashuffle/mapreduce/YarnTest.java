@@ -1,5 +1,6 @@
 package io.rdmashuffle.mapreduce;
 
+import static io.rdmashuffle.testing.Checkout.ROOT;
 import static io.rdmashuffle.testing.Fabric.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -65,7 +66,7 @@ class YarnTest {
   /** Fails unless the result is right, and no fetch or task failed on the way. */
   private static Traffic run(SortJob job, String... settings) throws Exception {
     Configuration conf = new Configuration();
-    String java = Yarn.QUICK_JVM + " -Xmx400m";
+    String java = Yarn.JVM_OPTIONS + " -Xmx400m";
     String environment = "JAVA_HOME=" + Yarn.JAVA_HOME;
     Stream.concat(
             Stream.of(
@@ -75,7 +76,7 @@ class YarnTest {
                 "mapreduce.application.classpath="
                     + String.join(",", Yarn.classPath())
                     + ","
-                    + Yarn.ROOT
+                    + ROOT
                     + "/mapreduce-shuffle/target/test-classes",
                 "yarn.resourcemanager.hostname=localhost",
                 "yarn.app.mapreduce.am.staging-dir=" + folder + "/staging",

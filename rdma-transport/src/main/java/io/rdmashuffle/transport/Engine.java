@@ -76,10 +76,9 @@ final class Engine {
           e.getMessage()
               + ". Install rdma-core 28 or later (libibverbs1, librdmacm1 and ibverbs-providers).");
     }
-    ProcessLimits limits = ProcessLimits.ofThisProcess();
     MemoryPlan plan =
         setup.allotment == null
-            ? MemoryPlan.derive(setup.settings, setup.host, limits)
+            ? MemoryPlan.derive(setup.settings, setup.host, ProcessLimits.ofThisProcess())
             : setup.allotment.plan;
     while (true) {
       try {
@@ -93,7 +92,8 @@ final class Engine {
             MemoryPlan.derive(
                 setup.settings,
                 setup.host,
-                new ProcessLimits(plan.poolBytes(), limits.cgroupSpareBytes()));
+                new ProcessLimits(
+                    plan.poolBytes(), ProcessLimits.ofThisProcess().cgroupSpareBytes()));
         if (setup.allotment != null || smaller.poolBytes() == plan.poolBytes()) {
           throw MemoryPlan.cannotPin(
               setup.settings, plan.poolBytes(), String.valueOf(e.getMessage()));

@@ -1,14 +1,14 @@
 package io.rdmashuffle.testing;
 
 import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
 
-/**
- * Finds uses of the JDK that the running Java lacks. The compiler can't, as it sees only JDK 25.
- */
+/** What the shipped classes offer to users, and what they need of Java. */
 public final class Portability {
   private Portability() {}
 
@@ -19,6 +19,15 @@ public final class Portability {
         .importPackages(packages);
   }
 
+  /** The public ones are a promise to users. */
+  public static List<String> publicNames(JavaClasses classes) {
+    return classes.stream()
+        .filter(type -> type.isTopLevelClass() && type.getModifiers().contains(JavaModifier.PUBLIC))
+        .map(JavaClass::getSimpleName)
+        .toList();
+  }
+
+  /** Uses of the JDK that the running Java lacks. The compiler sees only JDK 25. */
   public static List<String> missingMembers(JavaClasses classes) {
     boolean hasFfm = Runtime.version().feature() >= 21;
     return classes.stream()

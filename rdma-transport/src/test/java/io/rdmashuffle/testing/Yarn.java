@@ -1,5 +1,7 @@
 package io.rdmashuffle.testing;
 
+import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
+import static io.rdmashuffle.testing.Checkout.ROOT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -20,10 +22,8 @@ import java.util.stream.Stream;
  * A real ResourceManager and NodeManagers, each a process that is set up by its XML files alone.
  */
 public final class Yarn implements AutoCloseable {
-  public static final Path ROOT = Path.of(System.getProperty("project.root"));
   public static final String JAVA_HOME = System.getProperty("java.home");
-  public static final String QUICK_JVM =
-      "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC --enable-native-access=ALL-UNNAMED";
+  public static final String JVM_OPTIONS = QUICK_JVM + " --enable-native-access=ALL-UNNAMED";
 
   /** For a daemon to start on an emulated CPU. */
   private static final Duration PATIENCE = Fabric.PATIENCE.multipliedBy(10);
@@ -147,7 +147,7 @@ public final class Yarn implements AutoCloseable {
         new ProcessBuilder(
                 Stream.of(
                         Stream.of(javaHome + "/bin/java", "-Xmx512m"),
-                        Stream.of(QUICK_JVM.split(" ")),
+                        Stream.of(JVM_OPTIONS.split(" ")),
                         Stream.of("org.apache.hadoop.yarn.server." + main))
                     .flatMap(words -> words)
                     .toList())

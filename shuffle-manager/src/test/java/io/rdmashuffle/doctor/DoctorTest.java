@@ -1,5 +1,6 @@
 package io.rdmashuffle.doctor;
 
+import static io.rdmashuffle.testing.Checkout.ROOT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,8 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Runs the jar by itself, as an admin would. */
 class DoctorTest {
-  private static final String JAR =
-      System.getProperty("project.root") + "/shuffle-manager/target/rdma-shuffle-spark.jar";
+  private static final String JAR = ROOT + "/shuffle-manager/target/rdma-shuffle-spark.jar";
 
   @TempDir Path folder;
 
@@ -118,9 +118,7 @@ class DoctorTest {
         "RDMA_SIM_PROFILE=ignores-iova         | fail read .*siw.*"
       })
   void aSickDeviceFailsWithItsCause(String sickness, String finding) throws IOException {
-    List<String> ownFabric =
-        List.of(
-            "env", sickness, System.getProperty("project.root") + "/test-devices/simulated/run");
+    List<String> ownFabric = List.of("env", sickness, ROOT + "/test-devices/simulated/run");
     assertThat(findings(start(ownFabric), 1)).anyMatch(line -> line.matches(finding));
   }
 

@@ -106,20 +106,18 @@ final class FetchService implements AutoCloseable {
     Optional<Endpoint> peer = peers.endpointOf(request.executorId());
     if (peer.isEmpty()) {
       peers.doubt();
-      return tryService(request) ? null : FallbackReason.PEER_WITHOUT_RDMA;
+      return tryService(request, blocks) ? null : FallbackReason.PEER_WITHOUT_RDMA;
     }
     start(peer.get(), blocks, request, this::afterExecutorFailed);
     return null;
   }
 
   /** Says whether the executor's shuffle service has taken the request. May block. */
-  private boolean tryService(SparkRequest request) {
+  private boolean tryService(SparkRequest request, BlockRequest onExecutor) {
     if (services == null) {
       return false;
     }
-    BlockRequest blocks =
-        ServiceOutputs.onExecutor(
-            request.executorId(), requireNonNull(BlockIds.parse(request.blockIds())));
+    BlockRequest blocks = ServiceOutputs.onExecutor(request.executorId(), onExecutor);
     if (blocks == null) {
       return false;
     }
@@ -149,7 +147,8 @@ final class FetchService implements AutoCloseable {
         rest,
         rest.listener()::onBlockFetchFailure,
         () -> {
-          if (!PEER_FAULTS.contains(reason) || !tryService(rest)) {
+          if (!PEER_FAULTS.contains(reason)
+              || !tryService(rest, requireNonNull(BlockIds.parse(rest.blockIds())))) {
             fallBack(rest, reason);
           }
         });

@@ -91,7 +91,7 @@ final class ServiceHandler extends ExternalBlockHandler {
     }
     var unused =
         service
-            .admit(question.credentials(secret), new ServiceOutputs(getBlockResolver(), id))
+            .admit(question.credentials(secret), ServiceOutputs.of(getBlockResolver(), id))
             .whenComplete(
                 (answer, failure) -> {
                   if (failure == null) {

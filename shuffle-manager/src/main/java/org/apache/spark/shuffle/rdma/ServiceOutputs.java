@@ -20,9 +20,21 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>zero:1 bit  executor:23 bits  map:40 bits</pre>
  */
-record ServiceOutputs(ExternalShuffleBlockResolver resolver, String applicationId)
+record ServiceOutputs(
+    ExternalShuffleBlockResolver resolver, Map<?, ?> executors, String applicationId)
     implements MapOutputStore {
   private static final int MAP_BITS = 40;
+
+  static ServiceOutputs of(ExternalShuffleBlockResolver resolver, String applicationId) {
+    try {
+      // The resolver names no index, and nothing public gives the number of subfolders.
+      Field executors = ExternalShuffleBlockResolver.class.getDeclaredField("executors");
+      executors.setAccessible(true);
+      return new ServiceOutputs(resolver, (Map<?, ?>) executors.get(resolver), applicationId);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException("this release of Spark keeps its executors elsewhere", e);
+    }
+  }
 
   /** Null if the ids don't fit. */
   static @Nullable BlockRequest onExecutor(String executorId, BlockRequest blocks) {
@@ -44,10 +56,7 @@ record ServiceOutputs(ExternalShuffleBlockResolver resolver, String applicationI
       FileSegmentManagedBuffer firstBlock =
           (FileSegmentManagedBuffer)
               resolver.getBlockData(applicationId, executorId, shuffleId, mapId, 0);
-      // The resolver names no index, and nothing public gives the number of subfolders.
-      Field executors = ExternalShuffleBlockResolver.class.getDeclaredField("executors");
-      executors.setAccessible(true);
-      if (((Map<?, ?>) executors.get(resolver)).get(new AppExecId(applicationId, executorId))
+      if (executors.get(new AppExecId(applicationId, executorId))
           instanceof ExecutorShuffleInfo executor) {
         String index =
             ExecutorDiskUtils.getFilePath(
@@ -57,7 +66,7 @@ record ServiceOutputs(ExternalShuffleBlockResolver resolver, String applicationI
         return new OutputFiles(firstBlock.getFile().toPath(), Path.of(index));
       }
       throw new IOException(applicationId + " has ended");
-    } catch (ReflectiveOperationException | RuntimeException e) {
+    } catch (RuntimeException e) {
       throw new IOException(e);
     }
   }

@@ -35,14 +35,9 @@ class ArchitectureTest {
 
   @Test
   void onlyWhatSettingsNameIsPublic() {
-    classes()
-        .that()
-        .areTopLevelClasses()
-        .and()
-        .arePublic()
-        .should()
-        .haveNameMatching(".*\\.Rdma(ShuffleManager|ShuffleService|YarnShuffleService)")
-        .check(ADAPTER);
+    assertThat(Portability.publicNames(ADAPTER))
+        .containsExactlyInAnyOrder(
+            "RdmaShuffleManager", "RdmaShuffleService", "RdmaYarnShuffleService");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package org.apache.spark.shuffle.rdma;
 
+import static io.rdmashuffle.testing.Checkout.ROOT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,7 +14,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SparkSettingsTest {
-  private static final Path ROOT = Path.of(System.getProperty("project.root", ".."));
 
   /** Settings are {@code key=value}; a key without a dot is one of ours. */
   private static SparkConf conf(String settings) {
