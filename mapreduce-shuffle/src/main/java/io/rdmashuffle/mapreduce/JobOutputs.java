@@ -51,8 +51,9 @@ final class JobOutputs implements MapOutputStore {
         IntStream.generate(() -> end).limit(maps.size()).toArray());
   }
 
-  static ApplicationId applicationOf(JobID job) {
-    return ApplicationId.newInstance(Long.parseLong(job.getJtIdentifier()), job.getId());
+  /** Not through ApplicationId, whose protobuf classes would delay each reducer's start. */
+  static String applicationOf(JobID job) {
+    return job.appendTo(new StringBuilder(ApplicationId.appIdStrPrefix)).toString();
   }
 
   @Override

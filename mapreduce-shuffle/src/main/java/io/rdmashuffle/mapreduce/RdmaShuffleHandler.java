@@ -85,7 +85,7 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
       JobID job = JobID.forName(name);
       return requireNonNull(service)
           .admit(
-              new Credentials(JobOutputs.applicationOf(job).toString(), secret.getEncoded()),
+              new Credentials(JobOutputs.applicationOf(job), secret.getEncoded()),
               new JobOutputs(
                   getAuxiliaryLocalPathHandler(), job, requireNonNull(userRsrc.get(name))));
     } catch (IOException | RuntimeException e) {

@@ -59,8 +59,7 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
                         Math.max(0, Math.min(MAX_ALLOWANCE_BYTES, besideHeap / 4)),
                         1),
                     new Credentials(
-                        JobOutputs.applicationOf(reduce.getJobID()).toString(),
-                        secret.getEncoded()),
+                        JobOutputs.applicationOf(reduce.getJobID()), secret.getEncoded()),
                     MapOutputStore.EMPTY,
                     this),
             background);

@@ -12,6 +12,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapred.ShuffleHandler;
 import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.mapreduce.TypeConverter;
 import org.apache.hadoop.security.token.Token;
 import org.apache.hadoop.yarn.server.api.ApplicationInitializationContext;
 import org.apache.hadoop.yarn.server.api.AuxiliaryLocalPathHandler;
@@ -58,7 +59,7 @@ public final class HandlerHost implements AuxiliaryLocalPathHandler, AutoCloseab
     handler.initializeApplication(
         new ApplicationInitializationContext(
             "user",
-            JobOutputs.applicationOf(job),
+            TypeConverter.toYarn(job).getAppId(),
             ShuffleHandler.serializeServiceData(
                 new Token<>(new byte[0], job.toString().getBytes(UTF_8), new Text(), new Text()))));
   }

@@ -21,6 +21,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.TypeConverter;
 import org.apache.hadoop.mapreduce.security.token.JobTokenSecretManager;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
@@ -76,7 +77,7 @@ class HandlerTest {
 
   private Tenant tenant(JobID job) throws IOException {
     return new Tenant(
-        new Credentials(JobOutputs.applicationOf(job).toString(), secretOf(job).getEncoded()),
+        new Credentials(JobOutputs.applicationOf(job), secretOf(job).getEncoded()),
         ask(job, secretOf(job)));
   }
 
@@ -113,7 +114,8 @@ class HandlerTest {
     try (ReducerTransport reducer = secondReducer()) {
       assertThat(read(reducer, JobOutputs.SEGMENTS)).asString().isEqualTo("the second");
     }
-    host.handler.stopApplication(new ApplicationTerminationContext(JobOutputs.applicationOf(JOB)));
+    host.handler.stopApplication(
+        new ApplicationTerminationContext(TypeConverter.toYarn(JOB).getAppId()));
     eventually(() -> assertThat(TestDevice.heldResources()).isEmpty());
   }
 

@@ -44,6 +44,7 @@ public record Host(
 
   /** After this long without use, no reader still holds a shuffle's locations. */
   public Duration idleTime() {
-    return lease.multipliedBy(3);
+    // Duration.multipliedBy would set up BigDecimal, which is slow in a new JVM.
+    return Duration.ofNanos(3 * lease.toNanos());
   }
 }
