@@ -1,10 +1,13 @@
 package io.rdmashuffle.demo;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.sum;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
@@ -50,6 +53,9 @@ public final class Demo {
           totals.remoteBytes.get(),
           List.of(arguments).contains("--allow-tcp") || spark.isLocal(),
           spark.isLocal());
+      if (spark.sc().uiWebUrl().isDefined() && !spark.isLocal()) {
+        checkTab(spark.sc().uiWebUrl().get());
+      }
     }
   }
 
@@ -120,6 +126,14 @@ public final class Demo {
         "the counters account for all of them");
     if (!allowTcp) {
       check(tcpBytes == 0, "all of them crossed RDMA");
+    }
+  }
+
+  private static void checkTab(String ui) throws IOException {
+    try (InputStream tab = URI.create(ui + "/rdma/").toURL().openStream()) {
+      check(
+          new String(tab.readAllBytes(), UTF_8).contains("<h4>Executors (2)"),
+          "the UI's RDMA tab lists both executors");
     }
   }
 
