@@ -6,12 +6,12 @@ import static org.apache.spark.sql.functions.count;
 import static org.apache.spark.sql.functions.sum;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.apache.commons.io.IOUtils;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -130,11 +130,8 @@ public final class Demo {
   }
 
   private static void checkTab(String ui) throws IOException {
-    try (InputStream tab = URI.create(ui + "/rdma/").toURL().openStream()) {
-      check(
-          new String(tab.readAllBytes(), UTF_8).contains("<h4>Executors (2)"),
-          "the UI's RDMA tab lists both executors");
-    }
+    String tab = IOUtils.toString(URI.create(ui + "/rdma/"), UTF_8);
+    check(tab.contains("<h4>Executors (2)"), "the UI's RDMA tab lists both executors");
   }
 
   private static void check(boolean holds, String claim) {

@@ -9,7 +9,6 @@ import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.TestDevice;
 import io.rdmashuffle.transport.api.Sizes;
 import java.io.IOException;
-import java.io.InputStream;
 import java.lang.management.ManagementFactory;
 import java.net.URI;
 import java.nio.file.Files;
@@ -20,6 +19,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.apache.commons.io.IOUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.deploy.history.FsHistoryProvider;
 import org.junit.jupiter.api.Tag;
@@ -67,7 +67,7 @@ class WatchTest {
 
       Fabric.eventually(
           () ->
-              assertThat(download(ui + "/metrics/prometheus/"))
+              assertThat(IOUtils.toString(URI.create(ui + "/metrics/prometheus/"), UTF_8))
                   .contains(
                       "rdmaShuffleCluster_rdmaBytesRead_Value{type=\"gauges\"} " + rdmaBytes + "\n",
                       "rdmaShuffleCluster_tcpBytesRead_Value{type=\"gauges\"} " + tcpBytes + "\n"));
@@ -106,12 +106,6 @@ class WatchTest {
                 History.class.getName(),
                 events.toString()))
         .containsPattern("completed with [1-9]\\d+ jobs");
-  }
-
-  private static String download(String url) throws IOException {
-    try (InputStream body = URI.create(url).toURL().openStream()) {
-      return new String(body.readAllBytes(), UTF_8);
-    }
   }
 
   /** Returns the page as Chromium shows it, and leaves a picture of it in target/. */

@@ -113,11 +113,11 @@ final class FetchService implements AutoCloseable {
   }
 
   /** Says whether the executor's shuffle service has taken the request. May block. */
-  private boolean tryService(SparkRequest request, BlockRequest onExecutor) {
+  private boolean tryService(SparkRequest request, BlockRequest parsed) {
     if (services == null) {
       return false;
     }
-    BlockRequest blocks = ServiceOutputs.onExecutor(request.executorId(), onExecutor);
+    BlockRequest blocks = ServiceOutputs.onExecutor(request.executorId(), parsed);
     if (blocks == null) {
       return false;
     }
@@ -147,7 +147,8 @@ final class FetchService implements AutoCloseable {
         rest,
         rest.listener()::onBlockFetchFailure,
         () -> {
-          if (!PEER_FAULTS.contains(reason)
+          if (services == null
+              || !PEER_FAULTS.contains(reason)
               || !tryService(rest, requireNonNull(BlockIds.parse(rest.blockIds())))) {
             fallBack(rest, reason);
           }

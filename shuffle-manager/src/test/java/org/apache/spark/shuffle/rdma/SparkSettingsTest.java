@@ -28,7 +28,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SparkSettingsTest {
-
   /** Settings are {@code key=value}; a key without a dot is one of ours. */
   private static SparkConf conf(String settings) {
     SparkConf conf = new SparkConf(false);
