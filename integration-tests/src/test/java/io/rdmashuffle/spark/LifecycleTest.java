@@ -82,7 +82,12 @@ class LifecycleTest {
             "spark.task.maxFailures=4")) {
       JavaPairRDD<Long, Long> shuffled = shuffled(cluster);
       String expected = Workload.digest(shuffled, false);
-      ExecutorReport leaver = cluster.executors().get(0);
+      // One that started late may have run no map, and would have nothing to migrate.
+      ExecutorReport leaver =
+          ExecutorReport.collect(cluster.spark, 3).stream()
+              .filter(executor -> executor.metrics().get("pinnedBytes") > 0)
+              .findFirst()
+              .orElseThrow();
 
       ((CoarseGrainedSchedulerBackend) cluster.spark.sc().schedulerBackend())
           .decommissionExecutor(
