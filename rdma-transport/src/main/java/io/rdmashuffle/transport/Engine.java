@@ -89,12 +89,14 @@ final class Engine {
         }
         // The limit is lower than it looked, or something else in this process has used it up.
         MemoryPlan smaller =
-            MemoryPlan.derive(
-                setup.settings,
-                setup.host,
-                new ProcessLimits(
-                    plan.poolBytes(), ProcessLimits.ofThisProcess().cgroupSpareBytes()));
-        if (setup.allotment != null || smaller.poolBytes() == plan.poolBytes()) {
+            setup.allotment == null
+                ? MemoryPlan.derive(
+                    setup.settings,
+                    setup.host,
+                    new ProcessLimits(
+                        plan.poolBytes(), ProcessLimits.ofThisProcess().cgroupSpareBytes()))
+                : plan;
+        if (smaller.poolBytes() == plan.poolBytes()) {
           throw MemoryPlan.cannotPin(
               setup.settings, plan.poolBytes(), String.valueOf(e.getMessage()));
         }

@@ -12,9 +12,11 @@ import io.rdmashuffle.testing.Transfer;
 import io.rdmashuffle.transport.api.BlockRequest;
 import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Host;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.memory.PinBudget;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -202,6 +204,18 @@ class HardwareTraitsTest {
                     .contains("can't pin 2 MiB", "LimitMEMLOCK=infinity", "test.bufferPoolSize");
               });
     }
+  }
+
+  @Test
+  void aServiceThatCannotPinAnApplicationsPartOfThePoolNamesTheCallThatFailed() throws IOException {
+    List<String> log = new ArrayList<>();
+    Host host =
+        new Host(InetAddress.getLoopbackAddress(), 32 << 20, 8, Duration.ofSeconds(30), 512);
+    Fabric fabric = new Fabric("memlock=64k");
+    try (fabric) {
+      RdmaService.start(Node.settings("bufferPoolSize=4m"), false, host, log::add).close();
+    }
+    assertThat(log).singleElement().asString().contains("can't pin 1 MiB, ibv_reg_mr");
   }
 
   @Test
