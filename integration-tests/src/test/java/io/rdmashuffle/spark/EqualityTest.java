@@ -61,16 +61,19 @@ class EqualityTest {
         .isEqualTo(workload == Workload.BLOCKS_TO_DISK);
   }
 
+  /** One job whose blocks stream to disk, and one whose blocks stay in our buffers. */
   @Tag("soft-roce")
   @Order(2)
-  @Test
-  void theKernelSawTheBytesCrossBetweenTheExecutors() throws IOException {
+  @ParameterizedTest
+  @EnumSource(names = {"BLOCKS_TO_DISK", "MANY_ITERATORS"})
+  void theKernelSawTheBytesCrossBetweenTheExecutors(Workload workload) throws IOException {
     long packetsBefore = packetsReceived();
-    long remoteBytes = cluster.run(Workload.BLOCKS_TO_DISK).spark().remoteBytes.get();
+    Cluster.Traffic traffic = cluster.run(workload);
 
+    traffic.wasAllOnRdma();
     // No RoCE packet carries more than 4096 bytes.
     assertThat(packetsReceived() - packetsBefore)
-        .isGreaterThan(remoteBytes / 4096)
+        .isGreaterThan(traffic.spark().remoteBytes.get() / 4096)
         .isGreaterThan(1000);
     // What the kernel lists as a pid is the id of a thread.
     List<Long> owners =
@@ -85,6 +88,7 @@ class EqualityTest {
   }
 
   @Tag("equality")
+  @Tag("soft-roce")
   @Order(3)
   @Test
   void eachExecutorKeepsNothingAndLogsOneLineFromStartToExit() throws IOException {
