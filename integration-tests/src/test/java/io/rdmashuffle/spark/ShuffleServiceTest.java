@@ -183,7 +183,7 @@ class ShuffleServiceTest {
                 "SPARK_DIST_CLASSPATH",
                 Cluster.PLUGIN_JAR,
                 "JDK_JAVA_OPTIONS",
-                QUICK_JVM));
+                QUICK_JVM + " -Djava.io.tmpdir=" + folder));
     daemons.add(daemon.start());
     return daemons.get(daemons.size() - 1);
   }

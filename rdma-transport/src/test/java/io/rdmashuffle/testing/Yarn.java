@@ -146,7 +146,8 @@ public final class Yarn implements AutoCloseable {
     ProcessBuilder daemon =
         new ProcessBuilder(
                 Stream.of(
-                        Stream.of(javaHome + "/bin/java", "-Xmx512m"),
+                        // A killed daemon leaves its unpacked libraries behind.
+                        Stream.of(javaHome + "/bin/java", "-Xmx512m", "-Djava.io.tmpdir=" + folder),
                         Stream.of(JVM_OPTIONS.split(" ")),
                         Stream.of("org.apache.hadoop.yarn.server." + main))
                     .flatMap(words -> words)
