@@ -70,7 +70,10 @@ public final class PinBudget {
     boolean reserve(long bytes) {
       synchronized (PinBudget.this) {
         if (bytes > room(BYTES, Long.MAX_VALUE) || room(REGIONS, Long.MAX_VALUE) < 1) {
-          if (used[BYTES] + bytes <= equalShare(BYTES) && used[REGIONS] < equalShare(REGIONS)) {
+          boolean withinShare =
+              used[BYTES] + bytes <= equalShare(BYTES) && used[REGIONS] < equalShare(REGIONS);
+          // One that gives way is about to hold nothing, and is then due its share like any other.
+          if (withinShare || mustGiveWay()) {
             starvedUntil = System.nanoTime() + memoryNanos;
           }
           return false;
