@@ -209,8 +209,7 @@ class HardwareTraitsTest {
   @Test
   void aServiceThatCannotPinAnApplicationsPartOfThePoolNamesTheCallThatFailed() throws IOException {
     List<String> log = new ArrayList<>();
-    Host host =
-        new Host(InetAddress.getLoopbackAddress(), 32 << 20, 8, Duration.ofSeconds(30), 512);
+    Host host = new Host(InetAddress.getLoopbackAddress(), 32 << 20, 8);
     Fabric fabric = new Fabric("memlock=64k");
     try (fabric) {
       RdmaService.start(Node.settings("bufferPoolSize=4m"), false, host, log::add).close();
