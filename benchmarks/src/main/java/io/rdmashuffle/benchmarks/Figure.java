@@ -66,6 +66,16 @@ final class Figure {
     return median(contender) / median(baseline);
   }
 
+  /** Of times, round by round: a slow minute of the machine slows both, and so cancels out. */
+  Figure speedOver(String baseline, String contender) {
+    Figure speed = new Figure(title, "times the speed of " + baseline);
+    List<Double> times = samplesOf(contender);
+    for (int round = 0; round < times.size(); round++) {
+      speed.add(contender, samplesOf(baseline).get(round) / times.get(round));
+    }
+    return speed;
+  }
+
   /** Of the contenders' samples together. */
   double spread(String... contenders) {
     List<Double> all = samplesOf(contenders);

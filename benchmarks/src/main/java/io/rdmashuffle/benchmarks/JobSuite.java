@@ -1,184 +1,142 @@
 package io.rdmashuffle.benchmarks;
 
-import io.rdmashuffle.demo.ExecutorReport;
-import io.rdmashuffle.demo.TaskTotals;
+import static io.rdmashuffle.benchmarks.SqlJobs.MAPS;
+import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.CONTENDERS;
+import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.PLUGIN;
+import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.STOCK;
+import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.TUNED;
+
+import io.rdmashuffle.benchmarks.JobRuns.Turn;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
-import java.util.function.Supplier;
-import org.apache.spark.MapOutputTrackerMaster;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
-import scala.jdk.javaapi.CollectionConverters;
 
-/**
- * Runs whole Spark jobs in one cluster, in turn with stock Spark, the plugin, and stock Spark
- * again.
- */
+/** Runs whole Spark jobs in one cluster, in turn with stock Spark, tuned stock and the plugin. */
 public final class JobSuite {
-  private static final String STOCK = "stock";
-  private static final String PLUGIN = "RDMA Shuffle";
-  private static final String STOCK_AGAIN = "stock again";
-  private static final List<String> CONTENDERS = List.of(STOCK, PLUGIN, STOCK_AGAIN);
+  private final JobRunner runner;
+  private final JobTable table;
+  private final int rounds;
 
-  private enum Situation {
-    PINNED,
-    /** Far more output than the pin budget, and a cold page cache. */
-    PUSHED,
-    NO_DEVICE
+  private JobSuite(JobRunner runner, JobTable table, int rounds) {
+    this.runner = runner;
+    this.table = table;
+    this.rounds = rounds;
   }
 
-  private record Run(double jobMillis, StageTimes stages, TaskTotals totals, Object result) {}
-
-  private final Situation situation;
-  private final SparkContext spark;
-  private final Report report;
-
-  private JobSuite(Situation situation, SparkContext spark, Report report) {
-    this.situation = situation;
-    this.spark = spark;
-    this.report = report;
-  }
-
-  /** The argument is {@code pinned}, {@code pushed} or {@code no-device}. */
-  public static void main(String[] arguments) throws IOException, TimeoutException {
-    Situation situation =
-        Situation.valueOf(arguments[0].toUpperCase(Locale.ROOT).replace('-', '_'));
+  /** The argument names a {@link Situation}. */
+  public static void main(String[] arguments)
+      throws IOException, InterruptedException, TimeoutException {
+    Situation situation = Situation.of(arguments[0]);
     SparkConf conf =
         new SparkConf()
             .setAppName("RDMA Shuffle benchmark")
             .set("spark.shuffle.manager", SwitchingShuffleManager.class.getName())
             .set("spark.shuffle.readHostLocalDisk", "false")
+            // As if the tables were too large to broadcast.
+            .setIfMissing("spark.sql.autoBroadcastJoinThreshold", "-1")
             .setIfMissing("spark.ui.enabled", "false")
             .setIfMissing("spark.scheduler.minRegisteredResourcesRatio", "1");
-    double scale = conf.getDouble("spark.benchmark.scale", Report.QUICK ? 0.2 : 1);
-    if (situation == Situation.NO_DEVICE) {
-      conf.set("spark.shuffle.rdma.interface", "no-such-device");
-    } else {
-      conf.set("spark.shuffle.rdma.mode", "required");
+    double scale = conf.getDouble("spark.benchmark.scale", Report.QUICK ? 0.1 : 1);
+    int rounds = conf.getInt("spark.benchmark.rounds", Report.QUICK ? 1 : 5);
+    if (scale <= 0 || rounds <= 0) {
+      throw new IllegalArgumentException("spark.benchmark.scale and .rounds must be above 0");
     }
-    if (situation == Situation.PUSHED) {
-      // A twentieth of what the smallest job writes on each of two executors.
-      conf.setIfMissing("spark.shuffle.rdma.maxPinnedMemory", (long) (scale * 224) + "k");
-    }
+    situation.configure(conf, scale);
     try (SparkSession session = SparkSession.builder().config(conf).getOrCreate()) {
-      Map<String, Supplier<Object>> jobs = Jobs.prepare(session, scale);
-      String wanted = conf.get("spark.benchmark.job", "");
-      if (jobs.keySet().stream().noneMatch(name -> name.startsWith(wanted))) {
-        throw new IllegalArgumentException(
-            "spark.benchmark.job is '%s', but must begin one of %s"
-                .formatted(wanted, jobs.keySet()));
-      }
-      jobs.keySet().removeIf(name -> !name.startsWith(wanted));
-      Report report = new Report("jobs-" + arguments[0], "cluster's");
-      JobSuite suite = new JobSuite(situation, session.sparkContext(), report);
-      for (var job : jobs.entrySet()) {
-        suite.measure(job.getKey(), job.getValue());
+      List<Job> jobs =
+          select(jobs(session, scale), conf.get("spark.benchmark.job", usualJobs(situation)));
+      Report report =
+          new Report(
+              "jobs-" + arguments[0], situation == Situation.NO_DEVICE ? "no RDMA" : "cluster's");
+      JobSuite suite =
+          new JobSuite(
+              new JobRunner(session.sparkContext(), situation),
+              new JobTable(report, situation),
+              rounds);
+      for (Job job : jobs) {
+        suite.measure(job);
       }
       report.write();
     }
   }
 
-  private void measure(String name, Supplier<Object> job) throws IOException, TimeoutException {
-    Figure whole = new Figure(name + ", whole job", "ms");
-    Figure map = new Figure(name + ", map stages", "ms");
-    Figure read = new Figure(name + ", read stages", "ms");
-    Object expected = run(STOCK, job).result;
-    List<ExecutorReport> before = executors();
-    TaskTotals warmUp = run(PLUGIN, job).totals;
-    long pluginBytes = warmUp.remoteBytes.get();
-    for (int round = 0;
-        round < spark.conf().getInt("spark.benchmark.rounds", Report.QUICK ? 1 : 5);
-        round++) {
-      for (String contender : Figure.inTurn(CONTENDERS, round)) {
-        Run run = run(contender, job);
-        if (!run.result.equals(expected)) {
-          throw new IOException(
-              "%s with %s gave %s, not %s".formatted(name, contender, run.result, expected));
-        }
-        pluginBytes += contender.equals(PLUGIN) ? run.totals.remoteBytes.get() : 0;
-        whole.add(contender, run.jobMillis);
-        map.add(contender, StageTimes.millis(run.stages.map));
-        read.add(contender, StageTimes.millis(run.stages.read));
+  /** TPC-H is last, since its tables stay in the executors' memory. */
+  private static List<Job> jobs(SparkSession session, double scale) {
+    SqlJobs sql = new SqlJobs(session, scale);
+    JavaSparkContext spark = JavaSparkContext.fromSparkContext(session.sparkContext());
+    return List.of(
+        Job.of("repartition-200", 1.8, () -> sql.repartition(12_000_000, MAPS, 200)),
+        Job.of("repartition-1000", 1.8, () -> sql.repartition(12_000_000, MAPS, 1000)),
+        Job.of("many-maps", 2.5, () -> sql.repartition(4_000_000, Report.QUICK ? 40 : 200, 200)),
+        Job.of("merge-join", 1.3, () -> sql.mergeJoin(6_000_000, 2_000_000)),
+        Job.of("distinct", 1.3, () -> sql.distinct(6_000_000)),
+        Job.of("wide", 1.2, () -> sql.repartitionWide(3_000_000, 200)),
+        Job.of("terasort", 1.2, () -> TeraSort.run(spark, (long) (scale * 3_000_000))),
+        Job.of("sort", 1, () -> sql.sortWide(2_000_000)),
+        Job.of("group-by", 1, () -> sql.groupWide(2_000_000)),
+        Job.of("small blocks", 1, () -> sql.repartition(1_000_000, Report.QUICK ? 40 : 400, 250)),
+        new Job("TPC-H", 1.2, () -> Tpch.prepare(session, scale / 10)));
+  }
+
+  private static String usualJobs(Situation situation) {
+    String large = "repartition,merge-join,distinct,wide,terasort";
+    return switch (situation) {
+      case PINNED -> large + ",many-maps,TPC-H";
+      case PUSHED, NO_DEVICE, ZSTD -> large + ",many-maps";
+      // Each of many maps has too few rows to spill.
+      case SPILLING -> large;
+    };
+  }
+
+  private static List<Job> select(List<Job> jobs, String wanted) {
+    List<String> names = jobs.stream().map(Job::name).toList();
+    List<String> prefixes = Stream.of(wanted.split(",", -1)).map(String::strip).toList();
+    for (String prefix : prefixes) {
+      if (names.stream().noneMatch(name -> name.startsWith(prefix))) {
+        throw new IllegalArgumentException(
+            "spark.benchmark.job has '%s', which begins none of %s".formatted(prefix, names));
       }
     }
-    report.chart(whole);
-    report.add(map);
-    report.add(read);
-    System.out.printf(
-        "  A run fetches %,d blocks and %,d bytes from other executors.%n",
-        warmUp.remoteBlocks.get(), warmUp.remoteBytes.get());
-    checkPath(name, before, pluginBytes);
-    for (Figure times : List.of(whole, map)) {
-      report.atMost(
-          times.title + ": plugin / stock",
-          relativeTime(times),
-          1 + times.spread(STOCK, STOCK_AGAIN));
-    }
-    if (name.equals(Jobs.SMALL_BLOCKS) && situation == Situation.PINNED) {
-      report.atLeast(read.title + ": stock / plugin", 1 / relativeTime(read), 1.3);
-    }
+    return jobs.stream().filter(job -> prefixes.stream().anyMatch(job.name()::startsWith)).toList();
   }
 
-  private static double relativeTime(Figure times) {
-    return times.median(PLUGIN) / times.median(STOCK, STOCK_AGAIN);
+  private void measure(Job job) throws TimeoutException {
+    List<Job.Query> queries = job.queries().get();
+    List<Turn> all = new ArrayList<>();
+    for (Job.Query query : queries) {
+      // Untimed. A later query only has its generated code to warm, which the contenders share.
+      Object expected = runner.run(query, STOCK).answer();
+      if (all.isEmpty()) {
+        run(query, TUNED, expected);
+        run(query, PLUGIN, expected);
+      }
+      List<Turn> turns = new ArrayList<>();
+      for (int round = 0; round < rounds; round++) {
+        // A query starts with another contender than the last, as its first turn is the coldest.
+        for (String contender : Figure.inTurn(CONTENDERS, round + queries.indexOf(query))) {
+          turns.add(new Turn(round, contender, run(query, contender, expected)));
+        }
+      }
+      if (queries.size() > 1) {
+        table.addQuery(new JobRuns(job.name() + " " + query.name(), turns));
+      }
+      all.addAll(turns);
+    }
+    table.addJob(new JobRuns(job.name(), all), job.aim());
   }
 
-  private Run run(String contender, Supplier<Object> job) throws TimeoutException {
-    spark.setLocalProperty(
-        SwitchingShuffleManager.USE_PLUGIN, Boolean.toString(contender.equals(PLUGIN)));
-    spark.setLocalProperty(
-        SwitchingShuffleManager.COLD, Boolean.toString(situation == Situation.PUSHED));
-    StageTimes stages = new StageTimes();
-    TaskTotals totals = new TaskTotals();
-    spark.listenerBus().waitUntilEmpty();
-    List.of(stages, totals).forEach(spark::addSparkListener);
-    long start = System.nanoTime();
-    Object result = job.get();
-    double millis = (double) (System.nanoTime() - start) / 1e6;
-    spark.listenerBus().waitUntilEmpty();
-    List.of(stages, totals).forEach(spark::removeSparkListener);
-    // Left to the garbage collector, a shuffle would keep the pin budget, then go during another's
-    // turn.
-    MapOutputTrackerMaster tracker = (MapOutputTrackerMaster) spark.env().mapOutputTracker();
-    for (Object id : List.copyOf(CollectionConverters.asJava(tracker.shuffleStatuses()).keySet())) {
-      spark.cleaner().get().doCleanupShuffle((Integer) id, true);
+  private JobRunner.Run run(Job.Query query, String contender, Object expected)
+      throws TimeoutException {
+    JobRunner.Run run = runner.run(query, contender);
+    if (!run.answer().equals(expected)) {
+      throw new IllegalStateException(
+          "%s with %s gave %s, not %s".formatted(query.name(), contender, run.answer(), expected));
     }
-    return new Run(millis, stages, totals, result);
-  }
-
-  /**
-   * Holds the plugin's counters against Spark's own, which also shows that stock runs avoided the
-   * plugin.
-   */
-  private void checkPath(String name, List<ExecutorReport> before, long remoteBytes)
-      throws IOException {
-    List<ExecutorReport> after = executors();
-    Function<String, Long> growth =
-        metric -> ExecutorReport.sum(after, metric) - ExecutorReport.sum(before, metric);
-    long carried =
-        growth.apply(situation == Situation.NO_DEVICE ? "tcpBytesRead" : "rdmaBytesRead");
-    if (remoteBytes == 0 || carried != remoteBytes) {
-      throw new IOException(
-          "%s: Spark fetched %d remote bytes, and %d went the intended way. It takes two executors or more; theirs are %s"
-              .formatted(name, remoteBytes, carried, after));
-    }
-    double pushed = (double) growth.apply("pushedBytesRead") / (double) remoteBytes;
-    if (situation == Situation.PUSHED) {
-      report.atLeast(name + ": share of bytes pushed", pushed, 0.9);
-    } else if (situation == Situation.PINNED) {
-      report.atMost(name + ": share of bytes pushed", pushed, 0);
-    }
-  }
-
-  private List<ExecutorReport> executors() {
-    return ExecutorReport.collect(
-        JavaSparkContext.fromSparkContext(spark),
-        spark.maxNumConcurrentTasks(spark.resourceProfileManager().defaultResourceProfile()));
+    return run;
   }
 }

@@ -39,12 +39,14 @@ final class Report {
                 processor,
                 System.getProperty("java.version"));
     results = new Results(suite, setting, QUICK, new ArrayList<>(), new ArrayList<>());
-    System.out.printf(
-        "%s: %s%n%-44s %10s %7s %8s%n", suite, setting, "", "median", "spread", "ratio");
+    System.out.printf("%s: %s%n", suite, setting);
   }
 
   Figure add(Figure figure) {
-    results.figures.add(new Entry(figure.title, figure.unit, figure.bars()));
+    if (results.figures.isEmpty()) {
+      System.out.printf("%-44s %10s %7s %8s%n", "", "median", "spread", "ratio");
+    }
+    addQuietly(figure);
     System.out.printf("%s, %s%n", figure.title, figure.unit);
     for (Figure.Bar bar : figure.bars()) {
       System.out.printf(
@@ -55,8 +57,18 @@ final class Report {
   }
 
   Figure chart(Figure figure) {
-    charted.add(figure);
+    chartQuietly(figure);
     return add(figure);
+  }
+
+  /** Only to the JSON, for a suite that prints its own table. */
+  void addQuietly(Figure figure) {
+    results.figures.add(new Entry(figure.title, figure.unit, figure.bars()));
+  }
+
+  /** Only to the chart. */
+  void chartQuietly(Figure figure) {
+    charted.add(figure);
   }
 
   void atLeast(String claim, double value, double bound) {

@@ -1,6 +1,8 @@
 package io.rdmashuffle.benchmarks;
 
 import io.rdmashuffle.spark.write.ExposingWriter;
+import java.util.List;
+import java.util.Map;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
@@ -11,40 +13,64 @@ import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.rdma.RdmaShuffleManager;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.jspecify.annotations.Nullable;
 import scala.Option;
 
 /**
- * Is stock Spark for some jobs and the plugin for others, so that the two can take turns in the
- * same warm executors.
+ * Is stock Spark, tuned stock Spark or the plugin, as each job asks, so that they can take turns in
+ * the same warm executors.
  */
 public final class SwitchingShuffleManager extends SortShuffleManager {
-  /** A job's local property: {@code true} to use the plugin. */
-  public static final String USE_PLUGIN = "benchmark.usePlugin";
+  static final String STOCK = "stock";
+  static final String TUNED = "tuned stock";
+  static final String PLUGIN = "RDMA Shuffle";
+  static final List<String> CONTENDERS = List.of(STOCK, TUNED, PLUGIN);
+
+  /** A job's local property: one of the contenders. */
+  static final String CONTENDER = "benchmark.contender";
 
   /** A job's local property: {@code true} to drop each map output from the page cache. */
-  public static final String COLD = "benchmark.cold";
+  static final String COLD = "benchmark.cold";
 
+  /**
+   * The serialized writer at any number of partitions, and large buffers. Kryo needs no setting:
+   * Spark picks it for TeraSort's arrays, and SQL rows never use it.
+   */
+  private static final Map<String, String> TUNING =
+      Map.of(
+          "spark.shuffle.sort.bypassMergeThreshold", "0",
+          "spark.shuffle.file.buffer", "1m",
+          "spark.shuffle.file.merge.buffer", "1m",
+          "spark.shuffle.localDisk.file.output.buffer", "1m");
+
+  private final SparkConf conf;
+  private final SparkConf untuned;
   private final RdmaShuffleManager plugin;
 
   public SwitchingShuffleManager(SparkConf conf, boolean isDriver) {
     super(conf);
+    this.conf = conf;
+    untuned = conf.clone();
     plugin = new RdmaShuffleManager(conf, isDriver);
   }
 
   @Override
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
+    tuneFor(dependency.rdd().context().getLocalProperty(CONTENDER));
     return plugin.registerShuffle(shuffleId, dependency);
   }
 
   @Override
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
+    String contender = context.getLocalProperty(CONTENDER);
+    tuneFor(contender);
     ShuffleWriter<K, V> writer =
-        isSet(USE_PLUGIN, context)
+        PLUGIN.equals(contender)
             ? plugin.getWriter(handle, mapId, context, metrics)
             : super.getWriter(handle, mapId, context, metrics);
-    return isSet(COLD, context)
+    return Boolean.parseBoolean(context.getLocalProperty(COLD))
         ? new ExposingWriter<>(writer, () -> evict(handle.shuffleId(), mapId))
         : writer;
   }
@@ -58,7 +84,9 @@ public final class SwitchingShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    return isSet(USE_PLUGIN, context)
+    String contender = context.getLocalProperty(CONTENDER);
+    tuneFor(contender);
+    return PLUGIN.equals(contender)
         ? plugin.getReader(handle, startMap, endMap, startPartition, endPartition, context, metrics)
         : super.getReader(handle, startMap, endMap, startPartition, endPartition, context, metrics);
   }
@@ -68,8 +96,18 @@ public final class SwitchingShuffleManager extends SortShuffleManager {
     PageCache.evict(shuffleBlockResolver().getIndexFile(shuffleId, mapId, Option.empty()));
   }
 
-  private static boolean isSet(String property, TaskContext context) {
-    return Boolean.parseBoolean(context.getLocalProperty(property));
+  /** Spark reads these settings anew for each shuffle and task, and one job runs at a time. */
+  private void tuneFor(@Nullable String contender) {
+    TUNING.forEach(
+        (key, value) -> {
+          if (TUNED.equals(contender)) {
+            conf.set(key, value);
+          } else if (untuned.contains(key)) {
+            conf.set(key, untuned.get(key));
+          } else {
+            conf.remove(key);
+          }
+        });
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.rdmashuffle.demo;
 
 import com.codahale.metrics.MetricRegistry;
 import java.io.Serializable;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -15,15 +16,23 @@ import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag;
 import scala.runtime.AbstractFunction1;
 
-/** One executor's {@code rdmaShuffle} metrics. */
-public record ExecutorReport(String executorId, long pid, Map<String, Long> metrics)
+/** One executor's {@code rdmaShuffle} metrics, and the CPU time of its whole process. */
+public record ExecutorReport(
+    String executorId, long pid, Duration cpuTime, Map<String, Long> metrics)
     implements Serializable {
-  /** A barrier stage with a task for each of the cluster's slots reaches every executor. */
+  /** Something for each executor to do. */
+  public interface Step extends Runnable, Serializable {}
+
   public static List<ExecutorReport> collect(JavaSparkContext spark, int slots) {
+    return collect(spark, slots, () -> {});
+  }
+
+  /** A barrier stage with a task for each of the cluster's slots reaches every executor. */
+  public static List<ExecutorReport> collect(JavaSparkContext spark, int slots, Step first) {
     ClassTag<ExecutorReport> tag = ClassTag.apply(ExecutorReport.class);
     JavaRDD<Integer> tasks = spark.parallelize(Collections.nCopies(slots, 0), slots);
     Map<String, ExecutorReport> byExecutor = new TreeMap<>();
-    JavaRDD.fromRDD(tasks.rdd().barrier().mapPartitions(new Reporter(), false, tag), tag)
+    JavaRDD.fromRDD(tasks.rdd().barrier().mapPartitions(new Reporter(first), false, tag), tag)
         .collect()
         .forEach(report -> byExecutor.put(report.executorId, report));
     return List.copyOf(byExecutor.values());
@@ -39,7 +48,12 @@ public record ExecutorReport(String executorId, long pid, Map<String, Long> metr
       registry.getCounters().forEach((name, counter) -> values.put(name, counter.getCount()));
       registry.getGauges().forEach((name, gauge) -> values.put(name, (Long) gauge.getValue()));
     }
-    return new ExecutorReport(SparkEnv.get().executorId(), ProcessHandle.current().pid(), values);
+    ProcessHandle process = ProcessHandle.current();
+    return new ExecutorReport(
+        SparkEnv.get().executorId(),
+        process.pid(),
+        process.info().totalCpuDuration().orElseThrow(),
+        values);
   }
 
   public static long sum(List<ExecutorReport> reports, String metric) {
@@ -51,8 +65,15 @@ public record ExecutorReport(String executorId, long pid, Map<String, Long> metr
       implements Serializable {
     private static final long serialVersionUID = 1;
 
+    private final Step first;
+
+    Reporter(Step first) {
+      this.first = first;
+    }
+
     @Override
     public Iterator<ExecutorReport> apply(Iterator<Integer> unused) {
+      first.run();
       return CollectionConverters.asScala(List.of(here()).iterator());
     }
   }
