@@ -3,6 +3,7 @@ package io.rdmashuffle.transport.api;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.transport.api.Settings.EncryptionPolicy;
+import io.rdmashuffle.transport.api.Settings.Implementation;
 import io.rdmashuffle.transport.api.Settings.Mode;
 import java.time.Duration;
 import java.util.List;
@@ -46,6 +47,8 @@ public final class Configuration {
   public Settings settings() {
     return new Settings(
         prefix,
+        choice(Key.WRITER, Implementation.values(), "auto or stock"),
+        choice(Key.READER, Implementation.values(), "auto or stock"),
         isSet(Key.INTERFACE) ? interfaces() : List.of(),
         integer(Key.PORT, 0, 65535),
         integer(Key.RETRY_COUNT, 0, 7),

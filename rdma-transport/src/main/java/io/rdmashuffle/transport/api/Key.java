@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** The configuration keys, without the engine's prefix. */
 public enum Key {
   MODE("mode", "auto"),
+  WRITER("writer", "auto"),
+  READER("reader", "auto"),
   INTERFACE("interface", null),
   PORT("port", "0"),
   RETRY_COUNT("retryCount", "6"),

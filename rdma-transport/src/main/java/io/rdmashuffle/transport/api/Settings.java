@@ -16,6 +16,8 @@ import java.util.stream.IntStream;
  */
 public record Settings(
     String prefix,
+    Implementation writer,
+    Implementation reader,
     List<InterfaceFilter> interfaces,
     int port,
     int retryCount,
@@ -44,6 +46,12 @@ public record Settings(
     OFF
   }
 
+  /** Whose shuffle writer or reader a task uses: ours where it applies, or always the engine's. */
+  public enum Implementation {
+    AUTO,
+    STOCK
+  }
+
   /** What to do when the engine encrypts its own wire, which RDMA would bypass. */
   public enum EncryptionPolicy {
     STRICT,
@@ -55,6 +63,8 @@ public record Settings(
   public Settings servingNothing() {
     return new Settings(
         prefix,
+        writer,
+        reader,
         interfaces,
         port,
         retryCount,

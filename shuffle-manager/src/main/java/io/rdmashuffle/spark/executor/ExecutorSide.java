@@ -10,9 +10,14 @@ import io.rdmashuffle.spark.fetch.FetchRouter;
 import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.fetch.RouteRule;
 import io.rdmashuffle.spark.fetch.Trust;
+import io.rdmashuffle.spark.format.Compression;
+import io.rdmashuffle.spark.read.ReadRange;
+import io.rdmashuffle.spark.read.Readers;
 import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.StatsSender;
+import io.rdmashuffle.spark.write.ExposingWriter;
+import io.rdmashuffle.spark.write.Writers;
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.Threads;
 import io.rdmashuffle.transport.api.Credentials;
@@ -27,11 +32,18 @@ import java.net.UnknownHostException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.function.Function;
 import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.network.netty.SparkTransportConf;
+import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
+import org.apache.spark.shuffle.ShuffleReader;
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
+import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -44,6 +56,8 @@ public final class ExecutorSide implements AutoCloseable {
   private final @Nullable RdmaTransport transport;
   private final Status firstStatus;
   private final FetchRouter router;
+  private final Writers writers;
+  private final Readers readers;
   private final StatsSender stats;
 
   /** Waits for the driver and the device. */
@@ -112,6 +126,9 @@ public final class ExecutorSide implements AutoCloseable {
             incidents,
             SparkTransportConf.fromSparkConf(
                 env.conf(), "shuffle", 0, Option.empty(), Option.empty()));
+    Compression compression = Compression.of(env.conf());
+    writers = new Writers(env, files, policy.settings().writer(), compression, metrics);
+    readers = new Readers(env, files, policy.settings().reader(), compression, metrics);
     stats =
         new StatsSender(
             driver, () -> ExecutorStats.of(env.executorId(), status(), metrics.values()));
@@ -144,8 +161,27 @@ public final class ExecutorSide implements AutoCloseable {
     policy.enforce("executor " + env.executorId(), firstStatus);
   }
 
+  /** {@code stock} is the stock manager's {@code getWriter} for this task. */
+  public <K, V> ShuffleWriter<K, V> newWriter(
+      BaseShuffleHandle<K, V, ?> handle,
+      long mapId,
+      TaskContext task,
+      ShuffleWriteMetricsReporter metrics,
+      Function<ShuffleHandle, ShuffleWriter<K, V>> stock) {
+    return new ExposingWriter<>(
+        writers.open(handle, mapId, task, metrics, stock), () -> expose(handle.shuffleId(), mapId));
+  }
+
+  public <K, C> ShuffleReader<K, C> newReader(
+      BaseShuffleHandle<K, Object, C> handle,
+      ReadRange range,
+      TaskContext task,
+      ShuffleReadMetricsReporter metrics) {
+    return readers.open(handle.dependency(), range, newClient(task), task, metrics);
+  }
+
   /** Its fetches end with the task. */
-  public RdmaBlockStoreClient newClient(TaskContext task) {
+  private RdmaBlockStoreClient newClient(TaskContext task) {
     RdmaBlockStoreClient client =
         new RdmaBlockStoreClient(router, env.blockManager().blockStoreClient());
     task.addTaskCompletionListener(
@@ -157,15 +193,16 @@ public final class ExecutorSide implements AutoCloseable {
     return client;
   }
 
-  public void expose(int shuffleId, long mapId) {
+  private void expose(int shuffleId, long mapId) {
     // In local mode nobody could ever read it.
     if (transport != null && !env.blockManager().blockManagerId().isDriver()) {
       transport.expose(shuffleId, mapId);
-      stats.nudge();
     }
+    stats.nudge();
   }
 
   public void remove(int shuffleId) {
+    readers.forget(shuffleId);
     if (transport != null) {
       transport.remove(shuffleId);
       stats.nudge();
@@ -179,6 +216,7 @@ public final class ExecutorSide implements AutoCloseable {
       transport.close();
     }
     router.close();
+    readers.close();
     directoryThread.shutdown();
   }
 }

@@ -11,7 +11,6 @@ import io.rdmashuffle.transport.api.Incidents;
 import java.io.IOException;
 import java.util.concurrent.ExecutorService;
 import java.util.function.BiConsumer;
-import java.util.stream.IntStream;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.DownloadFileManager;
 import org.apache.spark.network.util.NettyUtils;
@@ -19,8 +18,8 @@ import org.apache.spark.network.util.TransportConf;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes each of Spark's calls along its {@link Route}s, and hands Spark every block exactly once,
- * counted. One per executor.
+ * Takes each call along its {@link Route}s, and hands its task every block exactly once, counted.
+ * One per executor.
  */
 public final class FetchRouter implements AutoCloseable {
   private static final int DELIVERY_THREADS =
@@ -60,21 +59,20 @@ public final class FetchRouter implements AutoCloseable {
   }
 
   /** Runs on the task's thread, where Spark expects to wait for TCP to connect. */
-  void fetch(BlockCall call, TaskFetches task) {
-    follow(rule.first(call, task.failedToDecode(call.blockIds())), call, task);
+  void fetch(BlockCall call, boolean failedToDecode, TaskFetches task) {
+    follow(rule.first(call, failedToDecode), call, task);
   }
 
   private void follow(Route route, BlockCall call, TaskFetches task) {
     if (route instanceof Route.Tcp tcp) {
       call.fetchOverTcp(
-          (id, block) -> deliverTcp(call, id, block, tcp.reason()),
-          call.listener()::onBlockFetchFailure);
+          (wanted, block) -> deliverTcp(wanted, block, tcp.reason()), WantedBlock::onFailure);
     } else if (route instanceof Route.Rdma rdma) {
       DownloadFileManager downloads = call.downloads();
       RdmaLeg leg = new RdmaLeg(rdma, call, task);
       BlockAssembler assembler =
           new BlockAssembler(
-              call.blockIds().length,
+              call.blocks().size(),
               () -> downloads == null ? new MemoryBlock(allocator) : new DiskBlock(downloads, conf),
               leg);
       task.start(
@@ -89,9 +87,9 @@ public final class FetchRouter implements AutoCloseable {
     }
   }
 
-  private void deliverTcp(BlockCall call, String id, ManagedBuffer block, FallbackReason reason) {
+  private void deliverTcp(WantedBlock wanted, ManagedBuffer block, FallbackReason reason) {
     metrics.countTcp(block.size(), reason);
-    call.listener().onBlockFetchSuccess(id, block);
+    wanted.onArrival(block, null);
   }
 
   @Override
@@ -123,28 +121,24 @@ public final class FetchRouter implements AutoCloseable {
         onFailure(new int[] {index}, FallbackReason.VERIFY_MISMATCH);
         return;
       }
-      if (++arrivedCount == call.blockIds().length) {
+      if (++arrivedCount == call.blocks().size()) {
         metrics.timeFetch(System.nanoTime() - startNanos);
       }
       end(1);
       if (trust.wantsSample()) {
-        verify(call.blockIds()[index], assembly, block, pushed);
+        verify(index, assembly, block, pushed);
       } else {
-        deliver(call.blockIds()[index], assembly, block, pushed);
+        deliver(index, assembly, block, pushed);
       }
     }
 
     @Override
     public void onFailure(int[] indexes, FallbackReason reason) {
       end(indexes.length);
-      BlockCall rest =
-          call.only(
-              IntStream.of(indexes)
-                  .mapToObj(index -> call.blockIds()[index])
-                  .toArray(String[]::new));
+      BlockCall rest = call.only(indexes);
       tcpTurns.run(
           rest,
-          rest.listener()::onBlockFetchFailure,
+          WantedBlock::onFailure,
           () -> {
             if (!task.hasEnded()) {
               follow(rule.after(route, rest, reason), rest, task);
@@ -154,32 +148,31 @@ public final class FetchRouter implements AutoCloseable {
 
     private void end(int blocks) {
       endedCount += blocks;
-      if (endedCount == call.blockIds().length) {
+      if (endedCount == call.blocks().size()) {
         task.forget(this);
       }
     }
 
-    private void deliver(String id, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
+    private void deliver(int index, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
       metrics.countRdma(block.size(), pushed);
-      task.onDelivered(new RdmaBlock(call, id, block, trust));
       try {
-        call.listener().onBlockFetchSuccess(id, block);
+        call.blocks().get(index).onArrival(block, new RdmaBlock(call, index, block, trust));
       } catch (RuntimeException e) {
         // Passed on, it would fail the block, and TCP would deliver it a second time.
-        incidents.report("Spark failed to take a block", e);
+        incidents.report("A task failed to take a block", e);
       } finally {
         assembly.handedOver();
       }
     }
 
-    private void verify(String id, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
-      BlockCall one = call.only(id);
-      BiConsumer<String, ManagedBuffer> onCopy =
-          (unused, copy) -> {
+    private void verify(int index, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
+      BlockCall one = call.only(index);
+      BiConsumer<WantedBlock, ManagedBuffer> onCopy =
+          (wanted, copy) -> {
             FallbackReason reason = FallbackReason.VERIFY_MISMATCH;
             try {
-              if (trust.confirms(one, block, copy)) {
-                deliver(id, assembly, block, pushed);
+              if (trust.confirms(call.describe(index), block, copy)) {
+                deliver(index, assembly, block, pushed);
                 return;
               }
             } catch (IOException e) {
@@ -187,12 +180,12 @@ public final class FetchRouter implements AutoCloseable {
               reason = FallbackReason.LOCAL_ERROR;
             }
             assembly.discard();
-            deliverTcp(one, id, copy, reason);
+            deliverTcp(wanted, copy, reason);
           };
-      BiConsumer<String, Throwable> onFailure =
-          (unused, cause) -> {
+      BiConsumer<WantedBlock, Throwable> onFailure =
+          (wanted, cause) -> {
             assembly.discard();
-            call.listener().onBlockFetchFailure(id, cause);
+            wanted.onFailure(cause);
           };
       tcpTurns.run(one, onFailure, () -> one.fetchOverTcp(onCopy, onFailure));
     }

@@ -82,6 +82,13 @@ final class MemoryBlock extends ManagedBuffer implements BlockAssembly {
     }
   }
 
+  synchronized List<ByteBuffer> views() {
+    checkRetained();
+    List<ByteBuffer> views = new ArrayList<>(parts.size());
+    parts.forEach(part -> views.add(part.bytes.duplicate()));
+    return views;
+  }
+
   /** A copy: a view could outlive the block. Spark's shuffle only streams. */
   @Override
   public ByteBuffer nioByteBuffer() throws IOException {

@@ -10,22 +10,26 @@ import org.jspecify.annotations.Nullable;
 
 /** A block that came over RDMA and is being read, so that it can be checked if it seems damaged. */
 public final class RdmaBlock {
-  private final BlockCall call;
-  private final String id;
+  /** Where a list of blocks came from. */
+  interface Origin {
+    String describe(int index);
+
+    /** The result has been retained. Blocks while Spark connects. */
+    CompletableFuture<ManagedBuffer> fetchCopy(int index);
+  }
+
+  private final Origin origin;
+  private final int index;
   private final ManagedBuffer bytes;
   private final Trust trust;
   private volatile @Nullable CompletableFuture<ManagedBuffer> copy;
   private @Nullable Boolean confirmed;
 
-  RdmaBlock(BlockCall call, String id, ManagedBuffer bytes, Trust trust) {
-    this.call = call;
-    this.id = id;
+  RdmaBlock(Origin origin, int index, ManagedBuffer bytes, Trust trust) {
+    this.origin = origin;
+    this.index = index;
     this.bytes = bytes;
     this.trust = trust;
-  }
-
-  String id() {
-    return id;
   }
 
   /** Whether some block has been found corrupt since this one arrived. */
@@ -43,9 +47,20 @@ public final class RdmaBlock {
    */
   public boolean differsFromTcpCopy() throws IOException {
     if (confirmed == null) {
-      confirmed = trust.confirms(call.only(id), bytes, awaitCopy());
+      confirmed = trust.confirms(origin.describe(index), bytes, tcpCopy());
     }
     return !confirmed;
+  }
+
+  /** The task fails either way, but if RDMA is to blame its next attempt here uses TCP. */
+  public void checkAfter(Throwable failure) {
+    try {
+      if (differsFromTcpCopy()) {
+        failure.addSuppressed(new IOException("RDMA had changed this block's bytes"));
+      }
+    } catch (IOException e) {
+      failure.addSuppressed(e);
+    }
   }
 
   /** The bytes that RDMA brought, from their start. */
@@ -54,18 +69,14 @@ public final class RdmaBlock {
   }
 
   public InputStream openTcpCopy() throws IOException {
-    return Trust.streamOf(awaitCopy());
+    return Trust.streamOf(tcpCopy());
   }
 
-  private ManagedBuffer awaitCopy() throws IOException {
+  /** It stays valid until {@link #close}. */
+  public ManagedBuffer tcpCopy() throws IOException {
     CompletableFuture<ManagedBuffer> fetched = copy;
     if (fetched == null) {
-      CompletableFuture<ManagedBuffer> started = new CompletableFuture<>();
-      copy = fetched = started;
-      call.only(id)
-          .fetchOverTcp(
-              (unused, block) -> started.complete(block.retain()),
-              (unused, cause) -> started.completeExceptionally(cause));
+      copy = fetched = origin.fetchCopy(index);
     }
     try {
       return fetched.get();
@@ -73,12 +84,13 @@ public final class RdmaBlock {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException();
     } catch (ExecutionException e) {
-      throw new IOException("can't fetch " + id + " over TCP, to check it", e.getCause());
+      throw new IOException(
+          "can't fetch " + origin.describe(index) + " over TCP, to check it", e.getCause());
     }
   }
 
   /** Nobody reads it any more. */
-  void close() {
+  public void close() {
     CompletableFuture<ManagedBuffer> fetched = copy;
     if (fetched != null) {
       var unused = fetched.thenAccept(ManagedBuffer::release);

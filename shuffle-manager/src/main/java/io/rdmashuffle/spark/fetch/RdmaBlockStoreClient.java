@@ -1,24 +1,30 @@
 package io.rdmashuffle.spark.fetch;
 
 import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.format.BlockNames;
+import io.rdmashuffle.transport.api.BlockRequest;
 import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.DownloadFileManager;
 import org.apache.spark.network.shuffle.MergedBlocksMetaListener;
 import org.apache.spark.network.shuffle.checksum.Cause;
 import org.apache.spark.storage.BlockId;
+import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockId;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** The client of one of Spark's fetch iterators. What is not a fetch goes to Spark's own client. */
+/** The client of one shuffle reader. What is not a fetch goes to Spark's own client. */
 public final class RdmaBlockStoreClient extends BlockStoreClient {
   private static final Logger LOG = Loggers.of(RdmaBlockStoreClient.class);
 
   private final FetchRouter router;
   private final BlockStoreClient tcp;
   private final TaskFetches task = new TaskFetches();
+  private final NamedBlocks named = new NamedBlocks();
 
   public RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp) {
     this.router = router;
@@ -33,12 +39,29 @@ public final class RdmaBlockStoreClient extends BlockStoreClient {
       String[] blockIds,
       BlockFetchingListener listener,
       @Nullable DownloadFileManager downloads) {
-    router.fetch(new BlockCall(tcp, host, port, execId, blockIds, listener, downloads), task);
+    List<WantedBlock> blocks = Stream.of(blockIds).map(id -> named.want(id, listener)).toList();
+    router.fetch(
+        new BlockCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
+        named.failedToDecode(blockIds),
+        task);
   }
 
-  /** The iterator has come to this block. Null unless RDMA brought it. */
+  /** For our own reader, which has no use for names. The request has the same blocks, in order. */
+  public void fetch(
+      BlockManagerId server,
+      List<? extends WantedBlock> blocks,
+      BlockRequest request,
+      @Nullable DownloadFileManager downloads) {
+    router.fetch(
+        new BlockCall(
+            tcp, server.host(), server.port(), server.executorId(), blocks, request, downloads),
+        false,
+        task);
+  }
+
+  /** Spark's iterator has come to this block. Null unless RDMA brought it. */
   public @Nullable RdmaBlock open(BlockId id) {
-    return task.open(id::name);
+    return named.open(id::name);
   }
 
   @Override
@@ -51,7 +74,7 @@ public final class RdmaBlockStoreClient extends BlockStoreClient {
       int reduceId,
       long checksum,
       String algorithm) {
-    RdmaBlock block = task.find(new ShuffleBlockId(shuffleId, mapId, reduceId).name());
+    RdmaBlock block = named.find(new ShuffleBlockId(shuffleId, mapId, reduceId).name());
     try {
       if (block != null && block.differsFromTcpCopy()) {
         return Cause.NETWORK_ISSUE;
@@ -78,5 +101,6 @@ public final class RdmaBlockStoreClient extends BlockStoreClient {
   @Override
   public void close() {
     task.end();
+    named.closeCurrent();
   }
 }

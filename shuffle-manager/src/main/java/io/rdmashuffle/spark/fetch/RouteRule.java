@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
 import io.rdmashuffle.spark.discovery.ServiceLocator;
-import io.rdmashuffle.spark.format.BlockNames;
 import io.rdmashuffle.spark.format.ServiceMapId;
 import io.rdmashuffle.transport.api.BlockRequest;
 import io.rdmashuffle.transport.api.Endpoint;
@@ -62,7 +61,7 @@ public final class RouteRule {
     if (failedToDecode) {
       return new Route.Tcp(FallbackReason.REPEATED_REQUEST);
     }
-    BlockRequest blocks = BlockNames.parse(call.blockIds());
+    BlockRequest blocks = call.request();
     if (blocks == null) {
       return new Route.Tcp(FallbackReason.NOT_SERVED);
     }
@@ -98,8 +97,7 @@ public final class RouteRule {
     if (services == null) {
       return new Route.Tcp(reason);
     }
-    BlockRequest blocks =
-        ServiceMapId.pack(call.executorId(), requireNonNull(BlockNames.parse(call.blockIds())));
+    BlockRequest blocks = ServiceMapId.pack(call.executorId(), requireNonNull(call.request()));
     Optional<Endpoint> service =
         blocks == null ? Optional.empty() : services.endpointOf(call.host(), call.port());
     return service.isPresent()

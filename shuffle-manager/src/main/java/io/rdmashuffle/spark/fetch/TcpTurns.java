@@ -6,7 +6,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 
 /**
  * Runs what may block in Spark's TCP client, off the transport's threads. Calls for one peer run in
@@ -17,7 +16,7 @@ final class TcpTurns implements AutoCloseable {
   private final Map<String, CompletableFuture<?>> lastByPeer = new ConcurrentHashMap<>();
 
   /** If the step throws, every block of the call fails. */
-  void run(BlockCall call, BiConsumer<String, Throwable> onFailure, Runnable step) {
+  void run(BlockCall call, BiConsumer<WantedBlock, Throwable> onFailure, Runnable step) {
     CompletableFuture<?> done = new CompletableFuture<>();
     CompletableFuture<?> previous = lastByPeer.put(call.executorId(), done);
     var unused =
@@ -29,7 +28,7 @@ final class TcpTurns implements AutoCloseable {
                   } catch (RuntimeException | Error e) {
                     // On the task's thread this would have failed the task. Here it must not leave
                     // it waiting.
-                    Stream.of(call.blockIds()).forEach(id -> onFailure.accept(id, e));
+                    call.blocks().forEach(block -> onFailure.accept(block, e));
                   } finally {
                     lastByPeer.remove(call.executorId(), done);
                     done.complete(null);

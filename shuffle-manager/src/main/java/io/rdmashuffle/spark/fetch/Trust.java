@@ -35,7 +35,7 @@ public final class Trust {
   }
 
   /** Compares a block with its TCP copy, and is lost if they differ. */
-  boolean confirms(BlockCall one, ManagedBuffer block, ManagedBuffer copy) throws IOException {
+  boolean confirms(String description, ManagedBuffer block, ManagedBuffer copy) throws IOException {
     try (InputStream ours = block.createInputStream();
         InputStream theirs = streamOf(copy)) {
       if (block.size() == copy.size() && beginAlike(ours, theirs, block.size())) {
@@ -44,11 +44,11 @@ public final class Trust {
     }
     if (lost.compareAndSet(false, true)) {
       LOG.error(
-          "RDMA is off for good on this executor, using TCP: block {} from executor {} differed"
-              + " from its TCP copy. Earlier blocks may have been corrupt too, unless their codec"
-              + " has checksums, as lz4 has. Check both cards and their firmware.",
-          one.blockIds()[0],
-          one.executorId());
+          "RDMA is off for good on this executor, using TCP: {} differed"
+              + " from its TCP copy. Earlier blocks may have been corrupt too, unless they had"
+              + " checksums, as all of lz4 and our own zstd have. Check both cards and their"
+              + " firmware.",
+          description);
     }
     return false;
   }

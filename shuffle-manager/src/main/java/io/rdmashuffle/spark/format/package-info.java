@@ -1,4 +1,4 @@
-/** How blocks and map outputs are named. A leaf. */
+/** What is in Spark's shuffle files, frames and rows, and how blocks are named. A leaf. */
 @NullMarked
 package io.rdmashuffle.spark.format;
 

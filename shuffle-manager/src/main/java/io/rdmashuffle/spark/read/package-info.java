@@ -1,4 +1,4 @@
-/** Blocks to rows. Uses fetch and compat. */
+/** Blocks to rows. Uses fetch and the packages below it. */
 @NullMarked
 package io.rdmashuffle.spark.read;
 

@@ -32,7 +32,7 @@ public final class ClusterStats implements Source {
 
   private static final Logger LOG = Loggers.of(ClusterStats.class);
   private static final List<String> LEVELS = List.of("pinnedBytes", "connections");
-  private static final List<String> COUNTS =
+  private static final List<String> BYTE_COUNTS =
       Stream.concat(
               Stream.of("rdmaBytesRead", "pushedBytesRead", "tcpBytesRead"),
               Stream.of(FallbackReason.values()).map(reason -> "fallbackBytes." + reason.label()))
@@ -50,7 +50,8 @@ public final class ClusterStats implements Source {
   public ClusterStats(LongSupplier clockMillis) {
     this.clockMillis = clockMillis;
     startMillis = clockMillis.getAsLong();
-    Stream.concat(LEVELS.stream(), COUNTS.stream())
+    Stream.of(LEVELS.stream(), BYTE_COUNTS.stream(), Step.metrics())
+        .flatMap(names -> names)
         .forEach(
             name -> {
               totals.put(name, 0L);
@@ -102,7 +103,9 @@ public final class ClusterStats implements Source {
   /** The byte counts that are not zero. */
   public synchronized Map<String, Long> counts() {
     Map<String, Long> counts = new TreeMap<>(totals);
-    counts.entrySet().removeIf(entry -> entry.getValue() == 0 || LEVELS.contains(entry.getKey()));
+    counts
+        .entrySet()
+        .removeIf(entry -> entry.getValue() == 0 || !BYTE_COUNTS.contains(entry.getKey()));
     return counts;
   }
 

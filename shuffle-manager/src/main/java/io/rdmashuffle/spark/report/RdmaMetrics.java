@@ -37,6 +37,7 @@ public final class RdmaMetrics implements Source {
     for (FallbackReason reason : FallbackReason.values()) {
       fallbackBytes.put(reason, registry.counter("fallbackBytes." + reason.label()));
     }
+    Step.metrics().forEach(registry::counter);
     Supplier<Usage> usage = transport == null ? () -> Usage.NONE : transport::usage;
     gauge("pinnedBytes", () -> usage.get().pinnedBytes());
     gauge("connections", () -> (long) usage.get().connections());
@@ -63,6 +64,11 @@ public final class RdmaMetrics implements Source {
     if (pushed) {
       pushedBytes.inc(bytes);
     }
+  }
+
+  /** A task uses Spark's writer or reader for that reason or, with none, ours. */
+  public void countUse(Step step, @Nullable StockReason reason) {
+    registry.counter(step.metric(reason)).inc();
   }
 
   public void timeFetch(long nanos) {

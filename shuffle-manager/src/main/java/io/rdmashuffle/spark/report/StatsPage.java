@@ -56,8 +56,24 @@ final class StatsPage {
                           reason.fix()))
               .toList());
     }
+    writersAndReaders();
     executors(find, page);
     return html.toString();
+  }
+
+  private void writersAndReaders() {
+    List<List<String>> rows = new ArrayList<>();
+    for (Step step : Step.values()) {
+      rows.add(List.of(step.label(), "The plugin's", "" + stats.total(step.metric(null)), ""));
+      for (StockReason reason : step.reasons()) {
+        long uses = stats.total(step.metric(reason));
+        if (uses > 0) {
+          rows.add(List.of(step.label(), "Spark's", "" + uses, reason.explanation()));
+        }
+      }
+    }
+    html.append("<h4>Writers and readers</h4>");
+    table(List.of("Step", "Whose code ran", "Times", "Why Spark's"), rows);
   }
 
   private void chart(ClusterStats.Timeline timeline) {

@@ -7,24 +7,24 @@ import scala.Option;
 import scala.Product2;
 import scala.collection.Iterator;
 
-/** Any of Spark's writers, telling us when its output is committed. */
+/** Any writer, telling us when its output is committed. */
 public final class ExposingWriter<K, V> extends ShuffleWriter<K, V> {
-  private final ShuffleWriter<K, V> stock;
+  private final ShuffleWriter<K, V> writer;
   private final Runnable onCommit;
 
-  public ExposingWriter(ShuffleWriter<K, V> stock, Runnable onCommit) {
-    this.stock = stock;
+  public ExposingWriter(ShuffleWriter<K, V> writer, Runnable onCommit) {
+    this.writer = writer;
     this.onCommit = onCommit;
   }
 
   @Override
   public void write(Iterator<Product2<K, V>> records) throws IOException {
-    stock.write(records);
+    writer.write(records);
   }
 
   @Override
   public Option<MapStatus> stop(boolean success) {
-    Option<MapStatus> status = stock.stop(success);
+    Option<MapStatus> status = writer.stop(success);
     if (status.isDefined()) {
       onCommit.run();
     }
@@ -33,6 +33,6 @@ public final class ExposingWriter<K, V> extends ShuffleWriter<K, V> {
 
   @Override
   public long[] getPartitionLengths() {
-    return stock.getPartitionLengths();
+    return writer.getPartitionLengths();
   }
 }

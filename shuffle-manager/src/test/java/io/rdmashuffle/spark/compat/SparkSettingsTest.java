@@ -255,6 +255,8 @@ class SparkSettingsTest {
                 .metricRegistry()
                 .getNames())
         .allSatisfy(
-            name -> assertThat(manual).contains("`" + name.replace("fallbackBytes.", "") + "`"));
+            name ->
+                assertThat(manual)
+                    .contains("`" + name.replaceFirst("(fallbackBytes|stock\\w+)\\.", "") + "`"));
   }
 }

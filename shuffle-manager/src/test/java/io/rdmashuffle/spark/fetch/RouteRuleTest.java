@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
+import io.rdmashuffle.spark.format.BlockNames;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Status;
@@ -39,7 +40,8 @@ class RouteRuleTest {
             driverAnswers ? registry::answer : silent, Runnable::run, Routers.INCIDENTS);
     return new RouteRule(() -> ours, new Trust(0), executors, null)
         .first(
-            new BlockCall(null, "host", 1, executorId, new String[] {blockId}, null, null),
+            new BlockCall(
+                null, "host", 1, executorId, null, BlockNames.parse(new String[] {blockId}), null),
             failedToDecode);
   }
 

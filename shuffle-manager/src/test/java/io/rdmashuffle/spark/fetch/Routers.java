@@ -9,6 +9,7 @@ import io.rdmashuffle.testing.Node;
 import io.rdmashuffle.transport.api.Incidents;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.function.Function;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NettyManagedBuffer;
@@ -77,16 +78,15 @@ public final class Routers {
 
   /** A block that RDMA brought as {@code received}, and that TCP would bring as {@code stored}. */
   public static RdmaBlock block(byte[] received, byte[] stored, Trust trust) {
-    String id = "shuffle_0_0_0";
     BlockCall call =
         new BlockCall(
             tcp(unused -> stored == null ? null : ByteBuffer.wrap(stored)),
             "host",
             1,
             "1",
-            new String[] {id},
+            List.of(new NamedBlocks().want("shuffle_0_0_0", null)),
             null,
             null);
-    return new RdmaBlock(call, id, new NioManagedBuffer(ByteBuffer.wrap(received)), trust);
+    return new RdmaBlock(call, 0, new NioManagedBuffer(ByteBuffer.wrap(received)), trust);
   }
 }

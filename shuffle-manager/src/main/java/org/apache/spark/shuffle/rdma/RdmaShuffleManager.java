@@ -4,8 +4,7 @@ import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.driver.DriverSide;
 import io.rdmashuffle.spark.executor.ExecutorSide;
 import io.rdmashuffle.spark.executor.ExecutorStart;
-import io.rdmashuffle.spark.read.RdmaShuffleReader;
-import io.rdmashuffle.spark.write.ExposingWriter;
+import io.rdmashuffle.spark.read.ReadRange;
 import java.util.Optional;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
@@ -21,8 +20,8 @@ import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spark's sort shuffle, with remote blocks fetched over RDMA where that is possible. Name it in
- * {@code spark.shuffle.manager}.
+ * Spark's sort shuffle with a faster writer and reader, and with remote blocks fetched over RDMA
+ * where that is possible. Name it in {@code spark.shuffle.manager}.
  *
  * <p>It extends the stock manager because Spark SQL copies every row for any other kind.
  */
@@ -60,10 +59,15 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
     ExecutorSide side = executorSide();
-    ShuffleWriter<K, V> stock = super.getWriter(handle, mapId, context, metrics);
-    return side == null
-        ? stock
-        : new ExposingWriter<>(stock, () -> side.expose(handle.shuffleId(), mapId));
+    if (side == null) {
+      return super.getWriter(handle, mapId, context, metrics);
+    }
+    return side.newWriter(
+        RdmaShuffleManager.<K, V, Object>typed(handle),
+        mapId,
+        context,
+        metrics,
+        chosen -> super.getWriter(chosen, mapId, context, metrics));
   }
 
   @Override
@@ -76,22 +80,17 @@ public final class RdmaShuffleManager extends SortShuffleManager {
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
     ExecutorSide side = executorSide();
-    @SuppressWarnings("unchecked")
-    ShuffleDependency<K, Object, C> dependency =
-        ((BaseShuffleHandle<K, Object, C>) handle).dependency();
     if (side == null) {
       return super.getReader(
           handle, startMapIndex, endMapIndex, startPartition, endPartition, context, metrics);
     }
-    return new RdmaShuffleReader<>(
-        dependency,
-        startMapIndex,
-        endMapIndex,
-        startPartition,
-        endPartition,
-        side.newClient(context),
-        context,
-        metrics);
+    ReadRange range = new ReadRange(startMapIndex, endMapIndex, startPartition, endPartition);
+    return side.newReader(typed(handle), range, context, metrics);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static <K, V, C> BaseShuffleHandle<K, V, C> typed(ShuffleHandle handle) {
+    return (BaseShuffleHandle<K, V, C>) handle;
   }
 
   @Override

@@ -1,0 +1,69 @@
+package io.rdmashuffle.spark.compat;
+
+import java.util.stream.Stream;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.scheduler.MapStatus$;
+import org.apache.spark.shuffle.checksum.RowBasedChecksum;
+import org.apache.spark.storage.BlockManagerId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sum over a map task's rows by which the driver of Spark 4.1 and later notices that a second
+ * attempt wrote other rows, and rolls back the stages that read the first.
+ */
+public abstract class RowChecksums {
+  private static final boolean EXIST =
+      Stream.of(ShuffleDependency.class.getMethods())
+          .anyMatch(method -> method.getName().equals("rowBasedChecksums"));
+
+  private RowChecksums() {}
+
+  public static RowChecksums of(ShuffleDependency<?, ?, ?> dependency) {
+    return EXIST ? new Present(dependency) : new Absent();
+  }
+
+  public abstract void add(int partition, @Nullable Object key, @Nullable Object value);
+
+  /** The task's result, with the sum in it. */
+  public abstract MapStatus status(BlockManagerId server, long[] lengths, long mapId);
+
+  private static final class Present extends RowChecksums {
+    /** Empty if the shuffle wants none. */
+    private final RowBasedChecksum[] byPartition;
+
+    Present(ShuffleDependency<?, ?, ?> dependency) {
+      byPartition = dependency.rowBasedChecksums();
+    }
+
+    @Override
+    public void add(int partition, @Nullable Object key, @Nullable Object value) {
+      if (byPartition.length > 0) {
+        byPartition[partition].update(key, value);
+      }
+    }
+
+    @Override
+    public MapStatus status(BlockManagerId server, long[] lengths, long mapId) {
+      return MapStatus$.MODULE$.apply(
+          server, lengths, mapId, RowBasedChecksum.getAggregatedChecksumValue(byPartition));
+    }
+  }
+
+  private static final class Absent extends RowChecksums {
+    @Override
+    public void add(int partition, @Nullable Object key, @Nullable Object value) {}
+
+    @Override
+    public MapStatus status(BlockManagerId server, long[] lengths, long mapId) {
+      try {
+        return (MapStatus)
+            MapStatus$.class
+                .getMethod("apply", BlockManagerId.class, long[].class, long.class)
+                .invoke(MapStatus$.MODULE$, server, lengths, mapId);
+      } catch (ReflectiveOperationException e) {
+        throw new LinkageError("can't make this Spark's MapStatus", e);
+      }
+    }
+  }
+}

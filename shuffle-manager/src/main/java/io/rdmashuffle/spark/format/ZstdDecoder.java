@@ -1,0 +1,81 @@
+package io.rdmashuffle.spark.format;
+
+import com.github.luben.zstd.ZstdDecompressCtx;
+import com.github.luben.zstd.ZstdException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.apache.spark.storage.StorageUtils;
+import org.apache.spark.unsafe.Platform;
+
+/**
+ * A window is one of our frames, whose checksum has been checked, or a stretch of one of Spark's,
+ * which have none and may be of any length.
+ */
+final class ZstdDecoder extends Decoder {
+  /** More than our frames, so that a full window never hides one's checksum. */
+  private static final int WINDOW_BYTES = ZstdEncoder.FRAME_BYTES + 1;
+
+  private static final int STAGING_BYTES = 16 << 10;
+
+  private final ZstdDecompressCtx context = new ZstdDecompressCtx();
+
+  /** The library streams only between direct buffers. */
+  private final ByteBuffer memory = Platform.allocateDirectBuffer(WINDOW_BYTES + STAGING_BYTES);
+
+  private final ByteBuffer plain = memory.slice(0, WINDOW_BYTES);
+  private final ByteBuffer staging = memory.slice(WINDOW_BYTES, STAGING_BYTES);
+  private boolean inFrame;
+
+  @Override
+  public void reset() {
+    if (inFrame) {
+      context.reset();
+      inFrame = false;
+    }
+  }
+
+  @Override
+  public int decode(StoredBytes block) throws IOException {
+    plain.clear();
+    while (inFrame ? plain.hasRemaining() : plain.position() == 0 && block.remaining() > 0) {
+      if (block.remaining() > 0) {
+        feed(block.part());
+      } else {
+        int before = plain.position();
+        decompress(staging.limit(0));
+        if (inFrame && plain.position() == before) {
+          throw new IOException("a zstd frame is cut short");
+        }
+      }
+    }
+    int length = plain.position();
+    plain.get(0, windowOf(length), 0, length);
+    return length;
+  }
+
+  private void feed(ByteBuffer part) throws IOException {
+    if (part.isDirect()) {
+      decompress(part);
+      return;
+    }
+    int count = Math.min(part.remaining(), STAGING_BYTES);
+    decompress(staging.clear().put(0, part, part.position(), count).limit(count));
+    part.position(part.position() + staging.position());
+  }
+
+  private void decompress(ByteBuffer stored) throws IOException {
+    // So that a failure, too, is followed by a reset.
+    inFrame = true;
+    try {
+      inFrame = !context.decompressDirectByteBufferStream(plain, stored);
+    } catch (ZstdException e) {
+      throw new IOException("a zstd frame does not decompress: " + e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public void close() {
+    context.close();
+    StorageUtils.dispose(memory);
+  }
+}

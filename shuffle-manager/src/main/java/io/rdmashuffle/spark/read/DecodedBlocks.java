@@ -1,0 +1,121 @@
+package io.rdmashuffle.spark.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmashuffle.spark.fetch.RdmaBlock;
+import io.rdmashuffle.spark.format.Decoder;
+import io.rdmashuffle.spark.format.RowCursor;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The decoded bytes of all of a task's blocks. It frees all that it holds after the last block, or
+ * when the task ends. Decoding is locked against that, since some operators read on a thread of
+ * their own, and native code must not meet freed memory.
+ */
+final class DecodedBlocks implements RowCursor.Windows {
+  private final Reading reading;
+  private final BlockSupply supply;
+  private final Decoder decoder;
+  private final BlockBytes bytes = new BlockBytes();
+
+  /** Emptied when done, since a task may go through thousands of readers. */
+  private final AtomicReference<@Nullable DecodedBlocks> unclosed = new AtomicReference<>(this);
+
+  private @Nullable BlockDecoding current;
+  private boolean isComplete;
+  private long uncountedRecords;
+
+  DecodedBlocks(Reading reading, BlockSupply supply, Decoder decoder) {
+    this.reading = reading;
+    this.supply = supply;
+    this.decoder = decoder;
+  }
+
+  synchronized void start() {
+    reading.task().addTaskCompletionListener(closerOf(unclosed));
+    checkOpen();
+    supply.requestMore();
+  }
+
+  private static TaskCompletionListener closerOf(AtomicReference<@Nullable DecodedBlocks> open) {
+    return task -> {
+      DecodedBlocks blocks = open.get();
+      if (blocks != null) {
+        blocks.supply.abandon();
+        blocks.close();
+      }
+    };
+  }
+
+  @Override
+  public synchronized boolean nextBlock() throws IOException {
+    if (isComplete) {
+      return false;
+    }
+    checkOpen();
+    endBlock();
+    OpenBlock block = supply.next();
+    if (block == null) {
+      isComplete = true;
+      close();
+      reading.task().taskMetrics().mergeShuffleReadMetrics();
+      return false;
+    }
+    current = new BlockDecoding(reading, block, bytes, decoder);
+    supply.requestMore();
+    return true;
+  }
+
+  @Override
+  public synchronized int nextWindow() throws IOException {
+    checkOpen();
+    return requireNonNull(current).nextWindow();
+  }
+
+  @Override
+  public byte[] window() {
+    return decoder.window();
+  }
+
+  /** Spark hears of records a block at a time. */
+  void countRecord() {
+    uncountedRecords++;
+  }
+
+  /** The current block's records make no sense. */
+  synchronized void blame(Throwable failure) {
+    RdmaBlock viaRdma = current == null ? null : current.viaRdma();
+    if (viaRdma != null) {
+      viaRdma.checkAfter(failure);
+    }
+  }
+
+  private void checkOpen() {
+    if (unclosed.get() == null) {
+      throw new IllegalStateException("the task has ended");
+    }
+  }
+
+  private void endBlock() {
+    reading.metrics().incRecordsRead(uncountedRecords);
+    uncountedRecords = 0;
+    if (current != null) {
+      current.release();
+      current = null;
+    }
+  }
+
+  private synchronized void close() {
+    if (unclosed.getAndSet(null) != null) {
+      try (decoder;
+          bytes) {
+        endBlock();
+      } finally {
+        supply.close();
+      }
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package io.rdmashuffle.spark.read;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Groups a task's remote blocks into requests, and lets them out within Spark's limits. A block is
+ * in flight from its request until the task takes it.
+ */
+final class RequestQueue {
+  /** So that several servers are at work at once. */
+  private static final int REQUESTS_PER_WINDOW = 5;
+
+  /** Blocks of one server. */
+  static final class Request {
+    final List<MapBlock> blocks;
+    final long bytes;
+    final int retries;
+    private final Server server;
+    private final List<MapBlock> toRepeat = new ArrayList<>();
+    private int untaken;
+
+    private Request(Server server, List<MapBlock> blocks, int retries) {
+      this.server = server;
+      this.blocks = blocks;
+      this.retries = retries;
+      bytes = blocks.stream().mapToLong(MapBlock::estimatedBytes).sum();
+      untaken = blocks.size();
+    }
+  }
+
+  private static final class Server {
+    final Deque<Request> heldBack = new ArrayDeque<>(1);
+    int blocksInFlight;
+  }
+
+  private final ReadSettings limits;
+  private final Deque<Request> waiting;
+  private long bytesInFlight;
+  private int requestsInFlight;
+
+  RequestQueue(ReadSettings limits, List<List<MapBlock>> byServer) {
+    this.limits = limits;
+    List<Request> requests = new ArrayList<>();
+    for (List<MapBlock> blocks : byServer) {
+      Server server = new Server();
+      int first = 0;
+      long bytes = 0;
+      for (int end = 1; end <= blocks.size(); end++) {
+        bytes += blocks.get(end - 1).estimatedBytes();
+        if (end == blocks.size()
+            || bytes >= limits.maxBytesInFlight() / REQUESTS_PER_WINDOW
+            || end - first == limits.maxBlocksPerServer()) {
+          requests.add(new Request(server, blocks.subList(first, end), 0));
+          first = end;
+          bytes = 0;
+        }
+      }
+    }
+    // Or every task would begin with the same server.
+    Collections.shuffle(requests);
+    waiting = new ArrayDeque<>(requests);
+  }
+
+  /** The next request that may be sent now, if any. It is then in flight. */
+  @Nullable Request poll() {
+    while (!waiting.isEmpty() && fitsTask(waiting.getFirst())) {
+      Request request = waiting.removeFirst();
+      if (fitsServer(request)) {
+        request.server.blocksInFlight += request.blocks.size();
+        bytesInFlight += request.bytes;
+        requestsInFlight++;
+        return request;
+      }
+      request.server.heldBack.add(request);
+    }
+    return null;
+  }
+
+  private boolean fitsTask(Request request) {
+    return isIdle()
+        || (requestsInFlight < limits.maxRequestsInFlight()
+            && bytesInFlight + request.bytes <= limits.maxBytesInFlight());
+  }
+
+  private boolean fitsServer(Request request) {
+    return request.blocks.size() <= limits.maxBlocksPerServer() - request.server.blocksInFlight;
+  }
+
+  /** Whether nothing is in flight. If {@link #poll} then has nothing either, all is done. */
+  boolean isIdle() {
+    return requestsInFlight == 0;
+  }
+
+  /** Returns whether that was the request's last block. */
+  boolean onTaken(Request request, MapBlock block, boolean mustRepeat) {
+    Server server = request.server;
+    bytesInFlight -= block.estimatedBytes();
+    server.blocksInFlight--;
+    if (!server.heldBack.isEmpty() && fitsServer(server.heldBack.getFirst())) {
+      waiting.addFirst(server.heldBack.removeFirst());
+    }
+    if (mustRepeat) {
+      request.toRepeat.add(block);
+    }
+    if (--request.untaken > 0) {
+      return false;
+    }
+    requestsInFlight--;
+    if (!request.toRepeat.isEmpty()) {
+      waiting.addFirst(new Request(server, request.toRepeat, request.retries + 1));
+    }
+    return true;
+  }
+}

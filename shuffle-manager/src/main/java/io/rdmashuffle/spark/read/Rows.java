@@ -1,0 +1,66 @@
+package io.rdmashuffle.spark.read;
+
+import io.rdmashuffle.spark.format.RowCursor;
+import java.io.IOException;
+import java.util.NoSuchElementException;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.unsafe.Platform;
+import scala.Tuple2;
+import scala.collection.AbstractIterator;
+import scala.collection.Iterator;
+
+/** SQL's rows, pointing into the decoded bytes. As with stock, the one row and pair are reused. */
+final class Rows extends AbstractIterator<Tuple2<Integer, UnsafeRow>> {
+  private final TaskContext task;
+  private final DecodedBlocks blocks;
+  private final RowCursor cursor;
+  private final UnsafeRow row;
+  private final Tuple2<Integer, UnsafeRow> pair;
+
+  private Rows(TaskContext task, DecodedBlocks blocks, int fieldCount) {
+    this.task = task;
+    this.blocks = blocks;
+    cursor = new RowCursor(blocks);
+    row = new UnsafeRow(fieldCount);
+    pair = new Tuple2<>(0, row);
+  }
+
+  static Iterator<?> of(TaskContext task, DecodedBlocks blocks, int fieldCount) {
+    return new Rows(task, blocks, fieldCount);
+  }
+
+  @Override
+  public boolean hasNext() {
+    task.killTaskIfInterrupted();
+    return cursor.windowHasMore() || decodeMore();
+  }
+
+  private boolean decodeMore() {
+    try {
+      return cursor.hasNext();
+    } catch (IOException e) {
+      Platform.throwException(e);
+      return false;
+    }
+  }
+
+  @Override
+  public Tuple2<Integer, UnsafeRow> next() {
+    if (!cursor.windowHasMore() && !decodeMore()) {
+      throw new NoSuchElementException();
+    }
+    try {
+      cursor.next();
+    } catch (IOException e) {
+      blocks.blame(e);
+      Platform.throwException(e);
+    }
+    blocks.countRecord();
+    row.pointTo(
+        cursor.rowArray(),
+        Platform.BYTE_ARRAY_OFFSET + (long) cursor.rowOffset(),
+        cursor.rowSize());
+    return pair;
+  }
+}

@@ -1,0 +1,82 @@
+package io.rdmashuffle.spark.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rdmashuffle.spark.format.Compression;
+import io.rdmashuffle.spark.report.RdmaMetrics;
+import io.rdmashuffle.spark.report.Step;
+import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.transport.api.Settings.Implementation;
+import java.util.function.Function;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.internal.config.package$;
+import org.apache.spark.shuffle.BaseShuffleHandle;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
+import org.apache.spark.shuffle.ShuffleWriter;
+import org.apache.spark.shuffle.sort.io.LocalDiskShuffleDataIO;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each map task our writer or Spark's, and counts which and why. One per executor. */
+public final class Writers {
+  private final SparkEnv env;
+  private final IndexShuffleBlockResolver files;
+  private final Compression compression;
+  private final RdmaMetrics counts;
+  private final @Nullable StockReason standingReason;
+
+  public Writers(
+      SparkEnv env,
+      IndexShuffleBlockResolver files,
+      Implementation setting,
+      Compression compression,
+      RdmaMetrics counts) {
+    this.env = env;
+    this.files = files;
+    this.compression = compression;
+    this.counts = counts;
+    String store = env.conf().get(package$.MODULE$.SHUFFLE_IO_PLUGIN_CLASS());
+    if (setting == Implementation.STOCK) {
+      standingReason = StockReason.SETTING;
+    } else if (env.serializerManager().encryptionEnabled()) {
+      standingReason = StockReason.ENCRYPTION;
+    } else if (!store.equals(LocalDiskShuffleDataIO.class.getName())) {
+      standingReason = StockReason.IO_PLUGIN;
+    } else {
+      standingReason = compression.encoders() == null ? StockReason.CODEC : null;
+    }
+  }
+
+  /** {@code stock} is the stock manager's {@code getWriter} for this task. */
+  public <K, V> ShuffleWriter<K, V> open(
+      BaseShuffleHandle<K, V, ?> handle,
+      long mapId,
+      TaskContext task,
+      ShuffleWriteMetricsReporter metrics,
+      Function<ShuffleHandle, ShuffleWriter<K, V>> stock) {
+    StockReason reason = whyStock(handle.dependency());
+    counts.countUse(Step.WRITE, reason);
+    if (reason != null) {
+      return stock.apply(handle);
+    }
+    // Only this call records the files for deletion. With a plain handle, its writer holds nothing.
+    var unused = stock.apply(new BaseShuffleHandle<>(handle.shuffleId(), handle.dependency()));
+    return new OwnWriter<>(
+        env, files, requireNonNull(compression.encoders()), handle, mapId, task, metrics);
+  }
+
+  private @Nullable StockReason whyStock(ShuffleDependency<?, ?, ?> dependency) {
+    if (standingReason != null) {
+      return standingReason;
+    }
+    if (dependency.mapSideCombine()) {
+      return StockReason.COMBINE;
+    }
+    return dependency.serializer().supportsRelocationOfSerializedObjects()
+        ? null
+        : StockReason.SERIALIZER;
+  }
+}
