@@ -15,6 +15,7 @@ public final class CopySuite {
   private static final List<String> CONTENDERS = List.of(HTTP, RDMA);
   private static final int WARM_UPS = Report.QUICK ? 1 : 3;
   private static final int ROUNDS = Report.QUICK ? 1 : 7;
+  private static final int NEW_JVM_ROUNDS = Report.QUICK ? 1 : 11;
 
   private CopySuite() {}
 
@@ -31,9 +32,9 @@ public final class CopySuite {
               new Segments(folder, 12, 8 << 20));
       for (Segments job : jobs) {
         job.write();
-        String title = "%d segments of %s".formatted(job.maps(), Sizes.format(job.segmentBytes()));
+
         Figure warm =
-            new Figure(title + ", warm JVM", "ms per reducer")
+            new Figure(titleOf(job) + ", warm JVM", "ms per reducer")
                 .measure(
                     CONTENDERS,
                     WARM_UPS,
@@ -43,15 +44,13 @@ public final class CopySuite {
             warm.title + ": HTTP / RDMA",
             report.chart(warm).ratio(HTTP, RDMA),
             job.equals(jobs.get(0)) ? 1.5 : 1);
-        String host = handler.ask(job.id().toString());
-        Figure cold =
-            new Figure(title + ", new JVM", "ms per reducer")
-                .measure(
-                    CONTENDERS,
-                    1,
-                    (ROUNDS + 1) / 2,
-                    name -> inNewJvm(job, host, name.equals(RDMA)));
-        report.atLeast(cold.title + ": HTTP / RDMA", report.add(cold).ratio(HTTP, RDMA), 1);
+        inNewJvms(report, job, handler.ask(job.id().toString()));
+      }
+      if (!Report.QUICK) {
+        // Long enough for a reducer to start RDMA.
+        Segments job = new Segments(folder, 20_000, 4 << 10);
+        job.write();
+        inNewJvms(report, job, handler.ask(job.id().toString()));
       }
       report.write();
     } finally {
@@ -59,35 +58,57 @@ public final class CopySuite {
     }
   }
 
+  private static String titleOf(Segments job) {
+    return "%d segments of %s".formatted(job.maps(), Sizes.format(job.segmentBytes()));
+  }
+
   /** The job is new to the handler, so finding and registering its files is counted. */
   private static double wholeJob(Segments job, String host, boolean rdma)
       throws IOException, InterruptedException {
     double millis = 0;
     for (int partition = 0; partition < Segments.REDUCERS; partition++) {
-      millis += new Reducer(job, host).copyMillis(partition, rdma);
+      millis += new Reducer(job, host, true).copyMillis(partition, rdma);
     }
     return millis / Segments.REDUCERS;
   }
 
-  private static double inNewJvm(Segments job, String host, boolean rdma)
-      throws IOException, InterruptedException {
-    try (Child reducer =
-        new Child(
-            System.getProperty("java.home") + "/bin/java",
-            "-Xmx2g",
-            "--enable-native-access=ALL-UNNAMED",
-            "-XX:+IgnoreUnrecognizedVMOptions",
-            "--sun-misc-unsafe-memory-access=allow",
-            "-Dlog4j2.configurationFile=" + System.getProperty("log4j2.configurationFile"),
-            "-cp",
-            System.getProperty("java.class.path"),
-            Reducer.class.getName(),
-            job.folder(),
-            "" + job.maps(),
-            "" + job.segmentBytes(),
-            host,
-            "" + rdma)) {
-      return Double.parseDouble(reducer.nextLine());
-    }
+  private static void inNewJvms(Report report, Segments job, String host) throws Exception {
+    String title = titleOf(job) + ", new JVM";
+    Figure share = new Figure(title, "% of bytes by RDMA");
+    Figure time =
+        new Figure(title, "ms per reducer")
+            .measure(
+                CONTENDERS,
+                1,
+                NEW_JVM_ROUNDS,
+                name -> {
+                  try (Child reducer = newJvm(job, host, name.equals(RDMA))) {
+                    double millis = Double.parseDouble(reducer.nextLine());
+                    if (name.equals(RDMA)) {
+                      share.add(name, Double.parseDouble(reducer.nextLine()));
+                    }
+                    return millis;
+                  }
+                });
+    report.atLeast(title + ": HTTP / RDMA", report.add(time).ratio(HTTP, RDMA), 1);
+    report.add(share);
+  }
+
+  private static Child newJvm(Segments job, String host, boolean rdma) throws IOException {
+    return new Child(
+        System.getProperty("java.home") + "/bin/java",
+        "-Xmx2g",
+        "--enable-native-access=ALL-UNNAMED",
+        "-XX:+IgnoreUnrecognizedVMOptions",
+        "--sun-misc-unsafe-memory-access=allow",
+        "-Dlog4j2.configurationFile=" + System.getProperty("log4j2.configurationFile"),
+        "-cp",
+        System.getProperty("java.class.path"),
+        Reducer.class.getName(),
+        job.folder(),
+        "" + job.maps(),
+        "" + job.segmentBytes(),
+        host,
+        "" + rdma);
   }
 }

@@ -34,18 +34,27 @@ import org.apache.hadoop.util.Progress;
 public final class Reducer {
   private final Segments job;
   private final String host;
+  private final boolean required;
   private final Counters counters = new Counters();
   private long copiedAt;
 
-  Reducer(Segments job, String host) {
+  /** Unless RDMA is {@code required}, our consumer may use HTTP before it has started RDMA. */
+  Reducer(Segments job, String host, boolean required) {
     this.job = job;
     this.host = host;
+    this.required = required;
   }
 
-  /** Runs one in a new JVM, as YARN does. The arguments are Segments', then those of this class. */
+  /**
+   * Runs one in a new JVM, as YARN does, and prints its time and its share by RDMA. The arguments
+   * are Segments', the host, and whether the consumer is ours.
+   */
   public static void main(String[] words) throws IOException, InterruptedException {
     Segments job = new Segments(words[0], Integer.parseInt(words[1]), Integer.parseInt(words[2]));
-    System.out.println(new Reducer(job, words[3]).copyMillis(0, Boolean.parseBoolean(words[4])));
+    Reducer reducer = new Reducer(job, words[3], false);
+    System.out.println(reducer.copyMillis(0, Boolean.parseBoolean(words[4])));
+    System.out.println(
+        100.0 * reducer.ours("RDMA_BYTES_READ") / reducer.counter("bytes").getValue());
   }
 
   /**
@@ -54,6 +63,9 @@ public final class Reducer {
   @SuppressWarnings("NullAway") // Hadoop takes null for no codec, no combiner and no local files.
   double copyMillis(int partition, boolean rdma) throws IOException, InterruptedException {
     JobConf conf = job.conf();
+    if (required) {
+      conf.set("mapreduce.shuffle.rdma.mode", "required");
+    }
     TaskAttemptID id = job.attempt(TaskType.REDUCE, partition);
     ReduceTask task = new ReduceTask("", id, partition, job.maps(), 1);
     task.setShuffleSecret(
@@ -95,11 +107,15 @@ public final class Reducer {
     long start = System.nanoTime();
     consumer.init(context);
     long digest = digest(consumer.run());
-    long rdmaBytes = counters.findCounter("RdmaShuffle", "RDMA_BYTES_READ").getValue();
-    if (digest != job.digest(partition) || rdmaBytes != (rdma ? counter("bytes").getValue() : 0)) {
+    long explained = ours("RDMA_BYTES_READ") + (required ? 0 : ours("TCP_BYTES_BEFORE_RDMA"));
+    if (digest != job.digest(partition) || explained != (rdma ? counter("bytes").getValue() : 0)) {
       throw new IOException("wrong records, or they took the wrong path: " + counters);
     }
     return (double) (copiedAt - start) / 1e6;
+  }
+
+  private long ours(String name) {
+    return counters.findCounter("RdmaShuffle", name).getValue();
   }
 
   private Counters.Counter counter(String name) {

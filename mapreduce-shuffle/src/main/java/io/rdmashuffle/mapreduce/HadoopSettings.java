@@ -30,6 +30,15 @@ final class HadoopSettings {
     return read(files, log);
   }
 
+  /** If so, {@link #read} would allow RDMA without requiring it, and have nothing to say. */
+  static boolean areDefaults(org.apache.hadoop.conf.Configuration conf) {
+    return conf.getPropsWithPrefix(PREFIX).isEmpty() && !usesHttps(conf);
+  }
+
+  private static boolean usesHttps(org.apache.hadoop.conf.Configuration conf) {
+    return conf.getBoolean(MRConfig.SHUFFLE_SSL_ENABLED_KEY, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT);
+  }
+
   /** Empty, with the reason logged, if the settings rule out RDMA. */
   static Optional<RdmaPolicy> read(org.apache.hadoop.conf.Configuration conf, Logger log) {
     Map<String, String> values = new HashMap<>(conf.getPropsWithPrefix(PREFIX));
@@ -58,11 +67,9 @@ final class HadoopSettings {
           "Ignoring {}: MapReduce checks every segment's checksum itself.",
           policy.settings().nameOf(Key.VERIFY_FRACTION));
     }
-    boolean https =
-        conf.getBoolean(MRConfig.SHUFFLE_SSL_ENABLED_KEY, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT);
     Optional<Status.Down> objection =
         policy.objection(
-            "Hadoop", https ? RdmaPolicy.Encryption.HTTPS : RdmaPolicy.Encryption.NONE);
+            "Hadoop", usesHttps(conf) ? RdmaPolicy.Encryption.HTTPS : RdmaPolicy.Encryption.NONE);
     if (objection.isPresent()) {
       policy.enforce("MapReduce's shuffle", objection.get());
       log.warn("RDMA is off, using HTTPS: {}", objection.get().explanation());

@@ -3,7 +3,6 @@ package io.rdmashuffle.mapreduce;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.transport.api.RdmaPolicy;
-import io.rdmashuffle.transport.verbs.Context;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +19,6 @@ import org.apache.hadoop.mapreduce.task.reduce.MergeManager;
 import org.apache.hadoop.mapreduce.task.reduce.MergeManagerImpl;
 import org.apache.hadoop.mapreduce.task.reduce.Shuffle;
 import org.apache.hadoop.mapreduce.task.reduce.ShuffleClientMetrics;
-import org.apache.hadoop.mapreduce.task.reduce.ShuffleSchedulerImpl;
 import org.apache.hadoop.util.Time;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -39,7 +37,7 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
 
   private final AtomicReference<@Nullable Throwable> firstFailure = new AtomicReference<>();
   private @Nullable Context<K, V> context;
-  private @Nullable ReportSender reports;
+  private @Nullable LazyTransport transport;
 
   /** Called by the reduce task. */
   public RdmaShuffleConsumer() {}
@@ -66,24 +64,35 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
 
   private RawKeyValueIterator shuffle(Context<K, V> task, Counters.Counter rdmaBytes)
       throws IOException, InterruptedException {
-    Optional<RdmaPolicy> policy = HadoopSettings.read(task.getJobConf(), LOG);
-    if (policy.isEmpty()) {
-      return runStock(task);
-    }
-    try (ReducerTransport transport =
-        new ReducerTransport(
-            policy.get().settings(),
-            task.getJobConf(),
-            task.getReduceId(),
-            task.getReduceTask().getShuffleSecret())) {
-      // Only then does the copy wait for the start.
-      if (policy.get().required()) {
-        policy.get().enforce("this reducer", transport.status());
+    boolean required = false;
+    // Reading the settings takes a new JVM 20 ms, which a short copy would notice.
+    if (!HadoopSettings.areDefaults(task.getJobConf())) {
+      Optional<RdmaPolicy> policy = HadoopSettings.read(task.getJobConf(), LOG);
+      if (policy.isEmpty()) {
+        return runStock(task);
       }
-      MergeManager<K, V> merger = copy(task, transport, rdmaBytes);
-      transport.release();
-      return merge(task, merger);
+      required = policy.get().required();
     }
+    transport = new LazyTransport(task);
+    MergeManager<K, V> merger;
+    try {
+      if (required) {
+        transport.startNow();
+      } else {
+        LOG.info(
+            "Using HTTP until RDMA has started, which it does only for a copy of some seconds. To"
+                + " start it first, set {}mode=required.",
+            HadoopSettings.PREFIX);
+      }
+      merger = copy(task, transport, rdmaBytes);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      transport.release();
+      // Hadoop does not close a consumer that has failed.
+      close();
+      throw e;
+    }
+    transport.release();
+    return merge(task, merger);
   }
 
   private RawKeyValueIterator runStock(Context<K, V> task)
@@ -94,19 +103,12 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
   }
 
   private MergeManager<K, V> copy(
-      Context<K, V> task, ReducerTransport transport, Counters.Counter rdmaBytes)
+      Context<K, V> task, LazyTransport transport, Counters.Counter rdmaBytes)
       throws IOException, InterruptedException {
     ExceptionReporter failures = failure -> firstFailure.compareAndSet(null, failure);
-    ShuffleSchedulerImpl<K, V> scheduler =
-        new ShuffleSchedulerImpl<>(
-            task.getJobConf(),
-            task.getStatus(),
-            task.getReduceId(),
-            failures,
-            task.getCopyPhase(),
-            task.getShuffledMapsCounter(),
-            task.getReduceShuffleBytes(),
-            task.getFailedShuffleCounter());
+    CountingScheduler<K, V> scheduler =
+        new CountingScheduler<>(
+            task, failures, task.getReporter().getCounter(COUNTER_GROUP, "TCP_BYTES_BEFORE_RDMA"));
     MergeManager<K, V> merger =
         new MergeManagerImpl<>(
             task.getReduceId(),
@@ -126,28 +128,28 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
     ShuffleClientMetrics metrics =
         ShuffleClientMetrics.create(task.getReduceId(), task.getJobConf());
     List<Fetcher<K, V>> fetchers = new ArrayList<>();
-    reports =
-        new ReportSender(task.getReduceId().getJobID(), task.getReduceTask().getShuffleSecret());
     try {
       for (int left = task.getJobConf().getInt(MRJobConfig.SHUFFLE_PARALLEL_COPIES, 5);
           left > 0;
           left--) {
         fetchers.add(
-            new SegmentCopier<>(
-                task, scheduler, merger, metrics, failures, transport, reports, rdmaBytes));
+            new SegmentCopier<>(task, scheduler, merger, metrics, failures, transport, rdmaBytes));
       }
       fetchers.forEach(Fetcher::start);
       FinishedMapPoller poller = new FinishedMapPoller(task, scheduler, Time::monotonicNow);
+      StartRule rule = new StartRule(task.getJobConf().getNumMapTasks(), Time.monotonicNow());
       // The wait ends at the last copy, but also whenever a host has more work for the copiers.
       while (!scheduler.waitUntilDone(poller.pollIfDue())) {
         task.getReporter().progress();
         throwFirstFailure();
+        if (rule.muchIsLeft(task.getShuffledMapsCounter().getValue(), Time.monotonicNow())) {
+          transport.startInBackground();
+        }
       }
     } finally {
       for (Fetcher<K, V> fetcher : fetchers) {
         fetcher.shutDown();
       }
-      reports.finish();
       scheduler.close();
     }
     return merger;
@@ -177,8 +179,8 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
 
   @Override
   public void close() {
-    if (reports != null) {
-      reports.await();
+    if (transport != null) {
+      transport.awaitRelease();
     }
   }
 }

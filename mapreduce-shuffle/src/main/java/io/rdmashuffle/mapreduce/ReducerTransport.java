@@ -1,7 +1,6 @@
 package io.rdmashuffle.mapreduce;
 
 import io.rdmashuffle.transport.RdmaTransport;
-import io.rdmashuffle.transport.Threads;
 import io.rdmashuffle.transport.api.BlockReceiver;
 import io.rdmashuffle.transport.api.Chunk;
 import io.rdmashuffle.transport.api.Credentials;
@@ -15,8 +14,6 @@ import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
 import javax.crypto.SecretKey;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
@@ -34,10 +31,11 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
   private static final long MAX_ALLOWANCE_BYTES = 32 << 20;
 
   private final int reducer;
-  private final CompletableFuture<RdmaTransport> transport;
+  private final RdmaTransport transport;
   private final HostRoutes routes;
-  private final ExecutorService background = Threads.pool("rdma-reducer", 1);
+  private final ReportSender reports;
 
+  /** Returns once RDMA is up or down, which takes a new JVM a while. */
   ReducerTransport(Settings settings, JobConf conf, TaskAttemptID reduce, SecretKey secret) {
     reducer = reduce.getTaskID().getId();
     routes =
@@ -45,48 +43,32 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
             new EndpointQuestion(
                 reduce.getJobID(), new ShufflePort(secret, settings.connectTimeout())));
     ReducerContainer container = ReducerContainer.of(conf, Runtime.getRuntime().maxMemory());
-    // Its native calls take a new JVM a while to link, and the reducer has other things to set up.
     transport =
-        CompletableFuture.supplyAsync(
-            () ->
-                RdmaTransport.start(
-                    settings.servingNothing(),
-                    new Host(
-                            Host.ownAddress(),
-                            Math.min(MAX_ALLOWANCE_BYTES, container.spareBytes()),
-                            1)
-                        .in(new Host.Container(container.spareBytes(), container.sizeKey())),
-                    new Credentials(
-                        JobOutputs.applicationOf(reduce.getJobID()), secret.getEncoded()),
-                    MapOutputStore.EMPTY,
-                    this),
-            background);
+        RdmaTransport.start(
+            settings.servingNothing(),
+            new Host(Host.ownAddress(), Math.min(MAX_ALLOWANCE_BYTES, container.spareBytes()), 1)
+                .in(new Host.Container(container.spareBytes(), container.sizeKey())),
+            new Credentials(JobOutputs.applicationOf(reduce.getJobID()), secret.getEncoded()),
+            MapOutputStore.EMPTY,
+            this);
+    reports = new ReportSender(reduce.getJobID(), secret);
   }
 
-  /** Waits for the start. */
   Status status() {
-    return transport.join().status();
+    return transport.status();
   }
 
   /** Empty if that host must be read over HTTP. May block. */
   Optional<Endpoint> endpointOf(String host) {
-    // While the transport starts, the question can be under way.
-    return transport.isDone() && !isUpFor(host)
-        ? Optional.empty()
-        : routes.endpointOf(host).filter(found -> isUpFor(host));
-  }
-
-  private boolean isUpFor(String host) {
     if (status() instanceof Status.Down down) {
       routes.skip(host, down);
-      return false;
+      return Optional.empty();
     }
-    return true;
+    return routes.endpointOf(host);
   }
 
   BlockStreams fetch(Endpoint peer, int kind, List<TaskAttemptID> maps) {
-    return new BlockStreams(
-        transport.join(), peer, JobOutputs.request(kind, maps, reducer, reducer + 1));
+    return new BlockStreams(transport, peer, JobOutputs.request(kind, maps, reducer, reducer + 1));
   }
 
   /** Asks for no bytes, so that the host registers these outputs while we copy others. */
@@ -99,13 +81,15 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
           @Override
           public void onFailure(int[] blocks, FallbackReason reason) {}
         };
-    transport
-        .join()
-        .fetch(
-            peer,
-            JobOutputs.request(JobOutputs.SEGMENTS, maps, reducer, reducer),
-            nobody,
-            Runnable::run);
+    transport.fetch(
+        peer,
+        JobOutputs.request(JobOutputs.SEGMENTS, maps, reducer, reducer),
+        nobody,
+        Runnable::run);
+  }
+
+  void reportRound(String host, long bytes) {
+    reports.addRound(host, bytes);
   }
 
   void moveToHttp(String host, Throwable cause) {
@@ -136,14 +120,10 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
     LOG.warn(message, cause);
   }
 
-  /** Begins to close in the background, so that the merge need not wait. */
-  void release() {
-    background.execute(() -> transport.join().close());
-  }
-
   @Override
   public void close() {
-    transport.join().close();
-    Threads.finish(background);
+    reports.finish();
+    transport.close();
+    reports.await();
   }
 }

@@ -21,7 +21,6 @@ import org.apache.hadoop.mapreduce.task.reduce.MapHost;
 import org.apache.hadoop.mapreduce.task.reduce.MapOutput;
 import org.apache.hadoop.mapreduce.task.reduce.MergeManager;
 import org.apache.hadoop.mapreduce.task.reduce.ShuffleClientMetrics;
-import org.apache.hadoop.mapreduce.task.reduce.ShuffleSchedulerImpl;
 import org.apache.hadoop.util.Time;
 import org.jspecify.annotations.Nullable;
 
@@ -44,8 +43,8 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
 
   private final JobConf conf;
   private final int cryptoPadding;
-  private final ReducerTransport transport;
-  private final ReportSender reports;
+  private final CountingScheduler<K, V> counting;
+  private final LazyTransport lazyTransport;
   private final Counters.Counter rdmaBytes;
 
   /** What this round has copied, as the host would count it. */
@@ -53,12 +52,11 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
 
   SegmentCopier(
       ShuffleConsumerPlugin.Context<K, V> context,
-      ShuffleSchedulerImpl<K, V> scheduler,
+      CountingScheduler<K, V> scheduler,
       MergeManager<K, V> merger,
       ShuffleClientMetrics metrics,
       ExceptionReporter failures,
-      ReducerTransport transport,
-      ReportSender reports,
+      LazyTransport lazyTransport,
       Counters.Counter rdmaBytes)
       throws IOException {
     super(
@@ -72,13 +70,19 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
         context.getReduceTask().getShuffleSecret());
     this.conf = context.getJobConf();
     this.cryptoPadding = CryptoUtils.cryptoPadding(conf);
-    this.transport = transport;
-    this.reports = reports;
+    this.counting = scheduler;
+    this.lazyTransport = lazyTransport;
     this.rdmaBytes = rdmaBytes;
   }
 
   @Override
   protected void copyFromHost(MapHost host) throws IOException {
+    ReducerTransport transport = lazyTransport.ifReady();
+    if (transport == null) {
+      counting.countAsEarly(host);
+      super.copyFromHost(host);
+      return;
+    }
     Optional<Endpoint> peer = transport.endpointOf(host.getHostName());
     if (peer.isEmpty()) {
       super.copyFromHost(host);
@@ -87,13 +91,14 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
     List<TaskAttemptID> maps = takeMaps(host);
     Deque<TaskAttemptID> remaining = new ArrayDeque<>(maps);
     try {
-      Deque<Segment> segments = maps.isEmpty() ? new ArrayDeque<>() : measure(peer.get(), maps);
+      Deque<Segment> segments =
+          maps.isEmpty() ? new ArrayDeque<>() : measure(transport, peer.get(), maps);
       if (segments.stream().mapToLong(Segment::storedBytes).sum() > BATCH_BYTES) {
         transport.announce(peer.get(), maps);
       }
       boolean hasRoom = true;
       while (hasRoom && !segments.isEmpty()) {
-        hasRoom = copyBatch(host, peer.get(), takeBatch(segments), remaining);
+        hasRoom = copyBatch(transport, host, peer.get(), takeBatch(segments), remaining);
       }
     } catch (IOException | RuntimeException | InternalError e) {
       // A codec may throw any of these on bad bytes. If the fault is not RDMA's, HTTP meets it too.
@@ -101,7 +106,7 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
     } finally {
       remaining.forEach(map -> scheduler.putBackKnownMapOutput(host, map));
       if (roundBytes > 0) {
-        reports.addRound(host.getHostName(), roundBytes);
+        transport.reportRound(host.getHostName(), roundBytes);
         roundBytes = 0;
       }
     }
@@ -118,7 +123,8 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
     return maps;
   }
 
-  private Deque<Segment> measure(Endpoint peer, List<TaskAttemptID> maps) throws IOException {
+  private Deque<Segment> measure(
+      ReducerTransport transport, Endpoint peer, List<TaskAttemptID> maps) throws IOException {
     Deque<Segment> segments = new ArrayDeque<>();
     try (BlockStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, maps)) {
       for (TaskAttemptID map : maps) {
@@ -151,7 +157,11 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
    * CPU's cache.
    */
   private boolean copyBatch(
-      MapHost host, Endpoint peer, List<Segment> batch, Deque<TaskAttemptID> remaining)
+      ReducerTransport transport,
+      MapHost host,
+      Endpoint peer,
+      List<Segment> batch,
+      Deque<TaskAttemptID> remaining)
       throws IOException {
     MapOutput<K, V> output = reserve(batch.get(0));
     if (output == null) {

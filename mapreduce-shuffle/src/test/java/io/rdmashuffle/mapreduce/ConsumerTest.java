@@ -32,6 +32,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("simulated")
 @Timeout(120)
 class ConsumerTest {
+  private static final String MODE = "mapreduce.shuffle.rdma.mode";
+
   @RegisterExtension final Logs logs = new Logs();
 
   private final List<HandlerHost> hosts = new ArrayList<>();
@@ -44,6 +46,8 @@ class ConsumerTest {
     assertThat(TestDevice.isInPrivateNetwork()).isTrue();
     fabric = new Fabric("default");
     job = new MapFiles(fabric.outputs.folder());
+    // Or copies as short as these would not start RDMA.
+    job.conf.set(MODE, "required");
     // Room beside this process's heap, as a real reducer has.
     job.conf.setLong("mapreduce.reduce.memory.mb", (Runtime.getRuntime().maxMemory() >> 20) + 512);
     // Segments over 100 kB stream to disk.
@@ -72,6 +76,14 @@ class ConsumerTest {
         .isPositive()
         .isEqualTo(reducer.shuffledBytes());
     return reducer;
+  }
+
+  /** In the default mode, with a last map that ends only after the start of RDMA. */
+  private Reducer shuffleWithALateMap() throws Exception {
+    job.conf.unset(MODE);
+    Reducer reducer = new Reducer(job, ours.address());
+    reducer.lastMapHasEnded = () -> !logs.about("The start of RDMA took").isEmpty();
+    return reducer.run(new RdmaShuffleConsumer<>());
   }
 
   private String reasonFor(HandlerHost host) throws IOException {
@@ -105,6 +117,15 @@ class ConsumerTest {
                         "ShuffleOutputBytes", stock.metrics().get("ShuffleOutputBytes"),
                         "ShuffleOutputsOK", 1L,
                         "ShuffleConnections", 0L)));
+    assertThat(logs.warnings()).isEmpty();
+  }
+
+  @Test
+  void aReducerThatWaitsForMapsMovesFromHttpToRdma() throws Exception {
+    job.write(100, 100);
+    Reducer reducer = shuffleWithALateMap();
+    assertThat(List.of(reducer.rdmaBytes(), reducer.tcpBytes(), reducer.bytesBeforeRdma()))
+        .containsOnly(reducer.shuffledBytes() / 2);
     assertThat(logs.warnings()).isEmpty();
   }
 
@@ -147,7 +168,7 @@ class ConsumerTest {
   void aReducerWithoutRdmaSaysSoForEachHost() throws Exception {
     job.write(100);
     job.conf.set("mapreduce.shuffle.rdma.interface", "absent0");
-    assertThat(shuffleFrom(ours.address()).rdmaBytes()).isZero();
+    assertThat(shuffleWithALateMap().rdmaBytes()).isZero();
     assertThat(reasonFor(ours)).contains("RDMA is off on this reducer (noDevice)");
     assertThat(logs.warnings()).singleElement().asString().contains("rdma.interface");
   }
@@ -187,6 +208,7 @@ class ConsumerTest {
     HandlerHost stock = host(new ShuffleHandler());
     Reducer reducer = shuffleFrom(ours.address(), stock.address());
     assertThat(reducer.rdmaBytes()).isEqualTo(reducer.tcpBytes());
+    assertThat(reducer.bytesBeforeRdma()).isZero();
     assertThat(reasonFor(stock)).contains("Hadoop's own shuffle handler");
     assertThat(logs.warnings()).isEmpty();
   }

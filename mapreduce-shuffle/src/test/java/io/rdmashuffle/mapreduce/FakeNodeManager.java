@@ -1,10 +1,12 @@
 package io.rdmashuffle.mapreduce;
 
+import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.hadoop.mapreduce.security.SecureShuffleUtils;
 
 /** A shuffle port that always gives one answer. */
 final class FakeNodeManager implements AutoCloseable {
@@ -19,12 +21,15 @@ final class FakeNodeManager implements AutoCloseable {
     server.createContext(
         "/",
         exchange -> {
+          String hash = exchange.getRequestHeaders().getFirst("UrlHash");
           requests.add(
               String.join(
-                  " ",
-                  exchange.getRequestMethod(),
-                  exchange.getRequestURI().toString(),
-                  exchange.getRequestHeaders().getFirst("UrlHash")));
+                  " ", exchange.getRequestMethod(), exchange.getRequestURI().toString(), hash));
+          // What Hadoop's fetcher checks.
+          Headers reply = exchange.getResponseHeaders();
+          reply.add("ReplyHash", SecureShuffleUtils.hashFromString(hash, MapFiles.SECRET));
+          reply.add("name", "mapreduce");
+          reply.add("version", "1.0.0");
           exchange.sendResponseHeaders(status, 0);
           exchange.getResponseBody().write(body);
           exchange.close();

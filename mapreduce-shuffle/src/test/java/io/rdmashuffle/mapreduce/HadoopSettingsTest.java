@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.slf4j.helpers.NOPLogger;
 
 class HadoopSettingsTest {
@@ -53,6 +54,14 @@ class HadoopSettingsTest {
     assertThat(read.settings().readTimeout()).isEqualTo(Duration.ofMillis(1500));
     assertThat(read.settings().interfaces()).hasSize(2);
     assertThat(read.settings().typeOfService()).hasValue(104);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"mapreduce.shuffle.rdma.anything", "mapreduce.shuffle.ssl.enabled"})
+  void onlyTheDefaultsMayGoUnread(String key) {
+    assertThat(HadoopSettings.areDefaults(conf)).isTrue();
+    conf.set(key, "true");
+    assertThat(HadoopSettings.areDefaults(conf)).isFalse();
   }
 
   @Test

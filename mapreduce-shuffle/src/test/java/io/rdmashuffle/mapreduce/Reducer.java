@@ -8,6 +8,7 @@ import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalDirAllocator;
 import org.apache.hadoop.io.Text;
@@ -36,6 +37,7 @@ final class Reducer {
 
   int polls;
   boolean masterIsDown;
+  BooleanSupplier lastMapHasEnded = () -> true;
 
   private final MapFiles job;
   private final List<TaskCompletionEvent> finished = new ArrayList<>();
@@ -78,6 +80,10 @@ final class Reducer {
 
   long tcpBytes() {
     return counters.findCounter("RdmaShuffle", "TCP_BYTES_READ").getValue();
+  }
+
+  long bytesBeforeRdma() {
+    return counters.findCounter("RdmaShuffle", "TCP_BYTES_BEFORE_RDMA").getValue();
   }
 
   /** By Hadoop's own count. */
@@ -134,8 +140,10 @@ final class Reducer {
     if (masterIsDown) {
       throw new IOException("the master is down");
     }
+    int ended = finished.size() - (lastMapHasEnded.getAsBoolean() ? 0 : 1);
     return new MapTaskCompletionEventsUpdate(
-        finished.stream().skip(from).limit(limit).toArray(TaskCompletionEvent[]::new), false);
+        finished.stream().limit(ended).skip(from).limit(limit).toArray(TaskCompletionEvent[]::new),
+        false);
   }
 
   private static AMFeedback taskFound() {

@@ -76,6 +76,8 @@ class YarnTest {
                 "mapreduce.framework.name=yarn",
                 "mapreduce.job.reduce.shuffle.consumer.plugin.class="
                     + RdmaShuffleConsumer.class.getName(),
+                // Or copies as short as these would not start RDMA.
+                "mapreduce.shuffle.rdma.mode=required",
                 "mapreduce.application.classpath="
                     + String.join(",", Yarn.classPath())
                     + ","
