@@ -88,6 +88,13 @@ final class JobRunner {
     boolean device = situation != Situation.NO_DEVICE;
     expect(subject, run, "rdmaBytesRead", plugin && device ? remoteBytes : 0);
     expect(subject, run, "tcpBytesRead", plugin && !device ? remoteBytes : 0);
+    expect(subject, run, "stock", 0);
+    for (String metric : List.of("ownWrites", "ownReads")) {
+      if (run.count(metric) > 0 != plugin) {
+        throw new IllegalStateException(
+            "%s used another writer or reader than intended: %s".formatted(subject, run.growth));
+      }
+    }
   }
 
   private static void expect(String subject, Run run, String metric, long expected) {

@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 
 /** The timed runs of a job's queries, as figures with one sample for each contender and round. */
-record JobRuns(String name, List<Turn> turns) {
+record JobRuns(String name, List<String> contenders, List<Turn> turns) {
   record Turn(int round, String contender, Run run) {}
 
   Figure geometricMean(String title, String unit, ToDoubleFunction<Run> quantity) {
@@ -32,7 +32,7 @@ record JobRuns(String name, List<Turn> turns) {
         turns.stream()
             .collect(groupingBy(Turn::round, TreeMap::new, Collectors.toList()))
             .values()) {
-      for (String contender : SwitchingShuffleManager.CONTENDERS) {
+      for (String contender : contenders) {
         figure.add(
             contender,
             overQueries.applyAsDouble(

@@ -1,17 +1,13 @@
 package io.rdmashuffle.benchmarks;
 
 import static io.rdmashuffle.benchmarks.SqlJobs.MAPS;
-import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.CONTENDERS;
-import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.PLUGIN;
 import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.STOCK;
-import static io.rdmashuffle.benchmarks.SwitchingShuffleManager.TUNED;
 
 import io.rdmashuffle.benchmarks.JobRuns.Turn;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
@@ -20,12 +16,12 @@ import org.apache.spark.sql.SparkSession;
 public final class JobSuite {
   private final JobRunner runner;
   private final JobTable table;
-  private final int rounds;
+  private final JobPlan plan;
 
-  private JobSuite(JobRunner runner, JobTable table, int rounds) {
+  private JobSuite(JobRunner runner, JobTable table, JobPlan plan) {
     this.runner = runner;
     this.table = table;
-    this.rounds = rounds;
+    this.plan = plan;
   }
 
   /** The argument names a {@link Situation}. */
@@ -41,23 +37,16 @@ public final class JobSuite {
             .setIfMissing("spark.sql.autoBroadcastJoinThreshold", "-1")
             .setIfMissing("spark.ui.enabled", "false")
             .setIfMissing("spark.scheduler.minRegisteredResourcesRatio", "1");
-    double scale = conf.getDouble("spark.benchmark.scale", Report.QUICK ? 0.1 : 1);
-    int rounds = conf.getInt("spark.benchmark.rounds", Report.QUICK ? 1 : 5);
-    if (scale <= 0 || rounds <= 0) {
-      throw new IllegalArgumentException("spark.benchmark.scale and .rounds must be above 0");
-    }
-    situation.configure(conf, scale);
+    JobPlan plan = JobPlan.of(situation, conf);
+    situation.configure(conf, plan.scale());
     try (SparkSession session = SparkSession.builder().config(conf).getOrCreate()) {
-      List<Job> jobs =
-          select(jobs(session, scale), conf.get("spark.benchmark.job", usualJobs(situation)));
+      List<Job> jobs = plan.select(jobs(session, plan.scale()));
       Report report =
           new Report(
               "jobs-" + arguments[0], situation == Situation.NO_DEVICE ? "no RDMA" : "cluster's");
       JobSuite suite =
           new JobSuite(
-              new JobRunner(session.sparkContext(), situation),
-              new JobTable(report, situation),
-              rounds);
+              new JobRunner(session.sparkContext(), situation), new JobTable(report, plan), plan);
       for (Job job : jobs) {
         suite.measure(job);
       }
@@ -83,51 +72,30 @@ public final class JobSuite {
         new Job("TPC-H", 1.2, () -> Tpch.prepare(session, scale / 10)));
   }
 
-  private static String usualJobs(Situation situation) {
-    String large = "repartition,merge-join,distinct,wide,terasort";
-    return switch (situation) {
-      case PINNED -> large + ",many-maps,TPC-H";
-      case PUSHED, NO_DEVICE, ZSTD -> large + ",many-maps";
-      // Each of many maps has too few rows to spill.
-      case SPILLING -> large;
-    };
-  }
-
-  private static List<Job> select(List<Job> jobs, String wanted) {
-    List<String> names = jobs.stream().map(Job::name).toList();
-    List<String> prefixes = Stream.of(wanted.split(",", -1)).map(String::strip).toList();
-    for (String prefix : prefixes) {
-      if (names.stream().noneMatch(name -> name.startsWith(prefix))) {
-        throw new IllegalArgumentException(
-            "spark.benchmark.job has '%s', which begins none of %s".formatted(prefix, names));
-      }
-    }
-    return jobs.stream().filter(job -> prefixes.stream().anyMatch(job.name()::startsWith)).toList();
-  }
-
   private void measure(Job job) throws TimeoutException {
     List<Job.Query> queries = job.queries().get();
     List<Turn> all = new ArrayList<>();
     for (Job.Query query : queries) {
       // Untimed. A later query only has its generated code to warm, which the contenders share.
       Object expected = runner.run(query, STOCK).answer();
-      if (all.isEmpty()) {
-        run(query, TUNED, expected);
-        run(query, PLUGIN, expected);
+      if (all.isEmpty() && !Report.QUICK) {
+        for (String contender : plan.contenders().subList(1, plan.contenders().size())) {
+          run(query, contender, expected);
+        }
       }
       List<Turn> turns = new ArrayList<>();
-      for (int round = 0; round < rounds; round++) {
+      for (int round = 0; round < plan.rounds(); round++) {
         // A query starts with another contender than the last, as its first turn is the coldest.
-        for (String contender : Figure.inTurn(CONTENDERS, round + queries.indexOf(query))) {
+        for (String contender : Figure.inTurn(plan.contenders(), round + queries.indexOf(query))) {
           turns.add(new Turn(round, contender, run(query, contender, expected)));
         }
       }
       if (queries.size() > 1) {
-        table.addQuery(new JobRuns(job.name() + " " + query.name(), turns));
+        table.addQuery(new JobRuns(job.name() + " " + query.name(), plan.contenders(), turns));
       }
       all.addAll(turns);
     }
-    table.addJob(new JobRuns(job.name(), all), job.aim());
+    table.addJob(new JobRuns(job.name(), plan.contenders(), all), job.aim());
   }
 
   private JobRunner.Run run(Job.Query query, String contender, Object expected)

@@ -12,16 +12,18 @@ final class JobTable {
   private static final String COLUMNS = "%-17s %13s %13s %13s %6s %6s %7s %7s %7s %6s%n";
 
   private final Report report;
-  private final Situation situation;
+  private final JobPlan plan;
 
-  JobTable(Report report, Situation situation) {
+  JobTable(Report report, JobPlan plan) {
     this.report = report;
-    this.situation = situation;
-    System.out.println(
-        """
-        Medians over the rounds, with the spread in brackets: the quartiles' distance over the median.
-                                 stock's  --- the plugin's speed, as a multiple ---   stock's  CPU s per GB   disk\
-        """);
+    this.plan = plan;
+    System.out.printf(
+        "Scale %s, rounds: %d. Figures are medians; in brackets is the quartiles' distance over the"
+            + " median.%n",
+        plan.scale(), plan.rounds());
+    System.out.printf(
+        "%31s %41s %7s %15s %6s%n",
+        "stock's", "-------- the plugin's multiple --------", "stock's", "CPU s per GB", "disk");
     System.out.printf(
         COLUMNS,
         "job",
@@ -50,14 +52,16 @@ final class JobTable {
     report.atLeast(
         name + ": multiple of stock's speed",
         speed.median(PLUGIN),
-        situation == Situation.PINNED ? aim : 1);
-    report.atMost(name + ": spread of that multiple", speed.spread(PLUGIN), 0.1);
+        plan.situation() == Situation.PINNED ? aim : 1);
+    if (plan.showsSpread()) {
+      report.atMost(name + ": spread of that multiple", speed.spread(PLUGIN), 0.1);
+    }
     report.atMost(name + ": bytes on disk / stock's", figures.disk.ratio(PLUGIN, STOCK), 1.03);
     double pushed =
         runs.sum("pushed", "bytes", run -> (double) run.count("pushedBytesRead")).median(PLUGIN)
             / runs.sum("remote", "bytes", run -> run.totals().remoteBytes.doubleValue())
                 .median(PLUGIN);
-    switch (situation) {
+    switch (plan.situation()) {
       case PINNED, ZSTD -> report.atMost(name + ": share of bytes pushed", pushed, 0);
       case PUSHED -> report.atLeast(name + ": share of bytes pushed", pushed, 0.9);
       case SPILLING -> {
@@ -80,7 +84,9 @@ final class JobTable {
         label,
         withSpread(figures.whole, STOCK),
         withSpread(figures.whole.speedOver(STOCK, PLUGIN), PLUGIN),
-        withSpread(figures.whole.speedOver(TUNED, PLUGIN), PLUGIN),
+        plan.contenders().contains(TUNED)
+            ? withSpread(figures.whole.speedOver(TUNED, PLUGIN), PLUGIN)
+            : "-",
         Figure.format(figures.maps.speedOver(STOCK, PLUGIN).median(PLUGIN)),
         Figure.format(figures.reads.speedOver(STOCK, PLUGIN).median(PLUGIN)),
         String.format(Locale.ROOT, "%.1f", figures.disk.median(STOCK)),
@@ -89,12 +95,11 @@ final class JobTable {
         String.format(Locale.ROOT, "%.3f", figures.disk.ratio(PLUGIN, STOCK)));
   }
 
-  private static String withSpread(Figure figure, String contender) {
-    return String.format(
-        Locale.ROOT,
-        "%.2f %5s",
-        figure.median(contender),
-        "(" + Math.round(100 * figure.spread(contender)) + "%)");
+  private String withSpread(Figure figure, String contender) {
+    return String.format(Locale.ROOT, "%.2f", figure.median(contender))
+        + (plan.showsSpread()
+            ? "%6s".formatted("(" + Math.round(100 * figure.spread(contender)) + "%)")
+            : "");
   }
 
   private record Figures(Figure whole, Figure maps, Figure reads, Figure cpu, Figure disk) {

@@ -1,7 +1,6 @@
 package io.rdmashuffle.benchmarks;
 
 import io.rdmashuffle.spark.write.ExposingWriter;
-import java.util.List;
 import java.util.Map;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
@@ -24,7 +23,6 @@ public final class SwitchingShuffleManager extends SortShuffleManager {
   static final String STOCK = "stock";
   static final String TUNED = "tuned stock";
   static final String PLUGIN = "RDMA Shuffle";
-  static final List<String> CONTENDERS = List.of(STOCK, TUNED, PLUGIN);
 
   /** A job's local property: one of the contenders. */
   static final String CONTENDER = "benchmark.contender";

@@ -36,7 +36,7 @@ final class Tpch {
   private Tpch() {}
 
   static List<Job.Query> prepare(SparkSession spark, double factor) {
-    String wanted = spark.conf().get("spark.benchmark.queries", "");
+    String wanted = spark.conf().get("spark.benchmark.queries", Report.QUICK ? "3,18" : "");
     List<String> numbers =
         wanted.isEmpty()
             ? IntStream.rangeClosed(1, 22).mapToObj(Integer::toString).toList()
