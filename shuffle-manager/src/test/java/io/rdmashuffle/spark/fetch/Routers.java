@@ -6,7 +6,9 @@ import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.discovery.ServiceLocator;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.testing.Node;
+import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Incidents;
+import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -34,9 +36,7 @@ public final class Routers {
       String peerId,
       Node peer,
       ServiceLocator services) {
-    ExecutorLocator executors =
-        new ExecutorLocator(
-            new ExecutorRegistry((executorId, why) -> {})::answer, Runnable::run, INCIDENTS);
+    ExecutorLocator executors = newLocator();
     executors.publish(peerId, peer.up());
     Trust trust = new Trust(verifyFraction);
     return new FetchRouter(
@@ -48,7 +48,27 @@ public final class Routers {
         CONF);
   }
 
-  /** A stand-in for Spark's TCP client. It fails a block for which the function gives null. */
+  public static FetchRouter withNoDevice(RdmaMetrics metrics) {
+    Trust trust = new Trust(0);
+    Status down = new Status.Down(FallbackReason.NO_DEVICE, "");
+    return new FetchRouter(
+        null,
+        new RouteRule(() -> down, trust, newLocator(), null),
+        trust,
+        metrics,
+        INCIDENTS,
+        CONF);
+  }
+
+  private static ExecutorLocator newLocator() {
+    return new ExecutorLocator(
+        new ExecutorRegistry((executorId, why) -> {})::answer, Runnable::run, INCIDENTS);
+  }
+
+  /**
+   * A stand-in for Spark's TCP client. It fails a block for which the function gives null, or runs
+   * out of memory.
+   */
   public static BlockStoreClient tcp(Function<String, ByteBuffer> blocks) {
     return new BlockStoreClient() {
       @Override
@@ -60,7 +80,13 @@ public final class Routers {
           BlockFetchingListener listener,
           DownloadFileManager unused) {
         for (String id : ids) {
-          ByteBuffer bytes = blocks.apply(id);
+          ByteBuffer bytes;
+          try {
+            bytes = blocks.apply(id);
+          } catch (OutOfMemoryError e) {
+            listener.onBlockFetchFailure(id, e);
+            continue;
+          }
           if (bytes == null) {
             listener.onBlockFetchFailure(id, new IOException("connection refused"));
             continue;

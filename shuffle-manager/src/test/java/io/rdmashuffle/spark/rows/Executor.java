@@ -1,0 +1,148 @@
+package io.rdmashuffle.spark.rows;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmashuffle.spark.fetch.FetchRouter;
+import io.rdmashuffle.spark.fetch.Routers;
+import io.rdmashuffle.spark.format.Compression;
+import io.rdmashuffle.spark.format.Decoder;
+import io.rdmashuffle.spark.format.Encoder;
+import io.rdmashuffle.spark.format.StoredBytes;
+import io.rdmashuffle.spark.read.Readers;
+import io.rdmashuffle.spark.report.RdmaMetrics;
+import io.rdmashuffle.spark.write.Writers;
+import io.rdmashuffle.testing.Processes;
+import io.rdmashuffle.transport.api.Settings.Implementation;
+import java.io.File;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import java.util.concurrent.Callable;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext$;
+import org.apache.spark.TaskContextImpl;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.executor.TaskMetrics;
+import org.apache.spark.memory.TaskMemoryManager;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import scala.Option;
+import scala.collection.immutable.Map$;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.math.BigDecimal;
+
+/**
+ * A local stock Spark with our writer and reader beside its own. Tasks run on the test's thread.
+ */
+final class Executor implements AutoCloseable {
+  final JavaSparkContext spark;
+  final SparkEnv env;
+  final SortShuffleManager stock;
+  final IndexShuffleBlockResolver files;
+  final RdmaMetrics counts = new RdmaMetrics(null, Routers.INCIDENTS);
+  final FetchRouter router = Routers.withNoDevice(counts);
+  final Writers writers;
+  final Readers readers;
+
+  /** Given to each task. */
+  final Properties properties = new Properties();
+
+  /** The latest. */
+  TaskContextImpl task;
+
+  /** A use of each encoder and decoder so far. */
+  final List<ThrowingCallable> codecUses = new ArrayList<>();
+
+  private long taskCount;
+
+  /** Settings are {@code key=value}, with spaces between, and without the leading {@code spark.} */
+  Executor(String settings) {
+    spark = new JavaSparkContext(conf(settings));
+    env = spark.env();
+    stock = new SortShuffleManager(env.conf());
+    files = stock.shuffleBlockResolver();
+    Compression compression = watched(Compression.of(env.conf()));
+    writers = new Writers(env, files, Implementation.AUTO, compression, counts);
+    readers = new Readers(env, files, Implementation.AUTO, compression, counts);
+  }
+
+  private Compression watched(Compression real) {
+    return new Compression(
+        out -> {
+          Encoder encoder = real.encoders().apply(out);
+          codecUses.add(encoder::endPiece);
+          return encoder;
+        },
+        real.decoders() == null
+            ? null
+            : () -> {
+              Decoder decoder = real.decoders().get();
+              codecUses.add(
+                  () -> decoder.decode(StoredBytes.of(List.of(ByteBuffer.allocateDirect(1)))));
+              return decoder;
+            });
+  }
+
+  static SparkConf conf(String settings) {
+    SparkConf conf = new SparkConf(false).setMaster("local[2]").setAppName("test");
+    for (String setting : ("ui.enabled=false " + settings).strip().split(" +", -1)) {
+      String[] pair = setting.split("=", 2);
+      conf.set("spark." + pair[0], pair[1]);
+    }
+    return conf;
+  }
+
+  /** Fails if our code leaves a page behind, however the task ends. */
+  <T> T inTask(Code code, Callable<T> body) throws Exception {
+    long id = ++taskCount;
+    TaskMemoryManager memory = new TaskMemoryManager(env.memoryManager(), id);
+    task =
+        new TaskContextImpl(
+            0,
+            0,
+            0,
+            id,
+            0,
+            1,
+            memory,
+            properties,
+            env.metricsSystem(),
+            TaskMetrics.empty(),
+            BigDecimal.int2bigDecimal(1),
+            Map$.MODULE$.empty());
+    TaskContext$.MODULE$.setTaskContext(task);
+    try {
+      return body.call();
+    } finally {
+      task.markTaskCompleted(Option.empty());
+      TaskContext$.MODULE$.unset();
+      long leftBytes = memory.cleanUpAllAllocatedMemory();
+      assertThat(code == Code.OURS ? leftBytes : 0).as("bytes of pages left").isZero();
+    }
+  }
+
+  List<File> allFiles() {
+    return CollectionConverters.asJava(env.blockManager().diskBlockManager().getAllFiles());
+  }
+
+  List<String> openFiles() {
+    return Processes.heldFiles(
+        ProcessHandle.current().pid(),
+        env.blockManager().diskBlockManager().localDirs()[0].getName());
+  }
+
+  void assertNoTemporaryFile() {
+    assertThat(allFiles())
+        .allMatch(file -> file.getName().matches("shuffle_[\\d_]+\\.(data|index|checksum\\.\\w+)"));
+  }
+
+  @Override
+  public void close() {
+    readers.close();
+    router.close();
+    spark.close();
+  }
+}

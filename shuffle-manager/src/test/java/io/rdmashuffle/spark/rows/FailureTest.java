@@ -1,0 +1,215 @@
+package io.rdmashuffle.spark.rows;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.netty.util.internal.OutOfDirectMemoryError;
+import io.rdmashuffle.spark.read.ReadRange;
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Constructor;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.FetchFailed;
+import org.apache.spark.TaskKilledException;
+import org.apache.spark.shuffle.FetchFailedException;
+import org.apache.spark.unsafe.Platform;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A failure ends its task as under stock, never in missing rows, and leaves nothing behind. */
+@Tag("rows")
+class FailureTest {
+  private static final int PARTITIONS = 3;
+  private static final List<Entry> ENTRIES = Entry.list(1, 9000, PARTITIONS, 6);
+
+  private Executor executor;
+
+  private Shuffle start(String settings, boolean isSql) {
+    executor = new Executor("shuffle.spill.numElementsForceSpillThreshold=2000 " + settings);
+    return new Shuffle(executor, isSql, 2, PARTITIONS);
+  }
+
+  private Shuffle written(String settings, boolean isSql) throws Exception {
+    Shuffle shuffle = start(settings, isSql);
+    shuffle.write(Code.OURS, 0, ENTRIES.stream());
+    shuffle.write(Code.OURS, 1, ENTRIES.stream());
+    return shuffle;
+  }
+
+  @AfterEach
+  void nothingIsLeft() {
+    try (Executor ended = executor) {
+      ended.assertNoTemporaryFile();
+      // Only zstd has native contexts.
+      if (ended.env.conf().get("spark.io.compression.codec", "").equals("zstd")) {
+        assertThat(ended.codecUses)
+            .isNotEmpty()
+            .allSatisfy(use -> assertThatThrownBy(use).hasMessageContaining("context is closed"));
+      }
+      ended.readers.close();
+      assertThat(ended.openFiles()).isEmpty();
+    }
+  }
+
+  static Stream<Throwable> failuresOfTheInput() {
+    return Stream.of(new TaskKilledException(), new OutOfMemoryError(), new IOException());
+  }
+
+  @ParameterizedTest
+  @MethodSource("failuresOfTheInput")
+  void aWriterWhoseInputFailsAfterSpillsCommitsNothing(Throwable failure) {
+    Shuffle shuffle = start("io.compression.codec=zstd", true);
+
+    assertThatThrownBy(
+            () ->
+                shuffle.write(
+                    Code.OURS, 0, entriesAnd(5000, () -> Platform.throwException(failure))))
+        .isSameAs(failure);
+
+    assertThat(executor.task.taskMetrics().diskBytesSpilled()).isPositive();
+    assertThat(executor.allFiles()).isEmpty();
+  }
+
+  private static Stream<Entry> entriesAnd(int index, Runnable event) {
+    return IntStream.range(0, ENTRIES.size())
+        .mapToObj(
+            i -> {
+              if (i == index) {
+                event.run();
+              }
+              return ENTRIES.get(i);
+            });
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3000,/dev/full,No space left on device", "8500,/dev/null,is shorter than"})
+  void aSpillFileThatFillsItsDiskOrLosesBytesFailsTheTask(int index, Path device, String message) {
+    Shuffle shuffle = start("", true);
+    Runnable swap =
+        () -> {
+          try {
+            Path spills = executor.allFiles().get(0).toPath();
+            Files.delete(spills);
+            Files.createSymbolicLink(spills, device);
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        };
+
+    assertThatThrownBy(() -> shuffle.write(Code.OURS, 0, entriesAnd(index, swap)))
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining(message);
+    assertThat(executor.allFiles()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"lz4,true", "lz4,false", "zstd,true", "zstd,false"})
+  void aDamagedFileHasItsMapRunAgain(String codec, boolean isSql) throws Exception {
+    Shuffle shuffle = written("io.compression.codec=" + codec, isSql);
+    Path data = shuffle.dataFile(1).toPath();
+    byte[] whole = Files.readAllBytes(data);
+    // The last is inside an lz4 header, where stock's reader would end in silence.
+    for (int length : new int[] {0, whole.length / 2, whole.length - 30, whole.length - 1}) {
+      truncate(data.toFile(), length);
+      blamesSecondMap(shuffle, () -> shuffle.readAll(Code.OURS));
+      Files.write(data, whole);
+    }
+    whole[whole.length / 2] ^= 0x10;
+    Files.write(data, whole);
+    blamesSecondMap(shuffle, () -> shuffle.readAll(Code.OURS));
+    shuffle.moveElsewhere(1);
+    blamesSecondMap(shuffle, () -> shuffle.readAll(Code.OURS));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void soDoesAShortIndexOrAMissingFile(boolean isMissing) throws Exception {
+    Shuffle shuffle = written("", true);
+    if (isMissing) {
+      Files.delete(shuffle.dataFile(1).toPath());
+    } else {
+      truncate(shuffle.indexFile(1), 3 * Long.BYTES);
+    }
+    for (Code reader : Code.values()) {
+      blamesSecondMap(shuffle, () -> shuffle.read(reader, new ReadRange(0, 2, 2, 3)));
+    }
+  }
+
+  private static void truncate(File path, long length) throws IOException {
+    try (RandomAccessFile file = new RandomAccessFile(path, "rw")) {
+      file.setLength(length);
+    }
+  }
+
+  private static void blamesSecondMap(Shuffle shuffle, ThrowingCallable read) {
+    assertThatThrownBy(read)
+        .isInstanceOfSatisfying(
+            FetchFailedException.class,
+            failure ->
+                assertThat((FetchFailed) failure.toTaskFailedReason())
+                    .returns(1, FetchFailed::mapIndex)
+                    .returns(shuffle.statuses[1].mapId(), FetchFailed::mapId)
+                    .returns(shuffle.statuses[1].location(), FetchFailed::bmAddress));
+  }
+
+  @Test
+  void aKilledReaderStopsAtOnceAndBlamesNoMap() throws Exception {
+    Shuffle shuffle = written("io.compression.codec=zstd", true);
+    AtomicInteger read = new AtomicInteger();
+    shuffle.onRecordRead =
+        () -> {
+          read.incrementAndGet();
+          executor.task.markInterrupted("a test");
+        };
+
+    assertThatThrownBy(() -> shuffle.readAll(Code.OURS)).isInstanceOf(TaskKilledException.class);
+
+    assertThat(read).hasValue(1);
+    assertThat(executor.task.fetchFailed().isEmpty()).isTrue();
+  }
+
+  @Test
+  void anInterruptThatClosesAFileDoesNotHarmTheNextTask() throws Exception {
+    Shuffle shuffle = written("", true);
+    shuffle.onRecordRead = Thread.currentThread()::interrupt;
+    assertThatThrownBy(() -> shuffle.readAll(Code.OURS)).isInstanceOf(Exception.class);
+    assertThat(Thread.interrupted()).isTrue();
+
+    shuffle.onRecordRead = () -> {};
+    assertThat(shuffle.readAll(Code.OURS)).hasSize(2 * ENTRIES.size());
+  }
+
+  @Test
+  void aBlockForWhichNettyHadNoRoomIsAskedForAgainButNotForever() throws Exception {
+    Shuffle shuffle = written("", true);
+    shuffle.moveElsewhere(1);
+    Constructor<OutOfDirectMemoryError> hidden =
+        OutOfDirectMemoryError.class.getDeclaredConstructor(String.class);
+    hidden.setAccessible(true);
+    Error noRoom = hidden.newInstance("no room");
+    AtomicInteger refusals = new AtomicInteger(7);
+    shuffle.onFetch =
+        name -> {
+          if (refusals.getAndDecrement() > 0) {
+            throw noRoom;
+          }
+        };
+    assertThat(shuffle.readAll(Code.OURS)).hasSize(2 * ENTRIES.size());
+
+    refusals.set(1000);
+    blamesSecondMap(shuffle, () -> shuffle.readAll(Code.OURS));
+  }
+}

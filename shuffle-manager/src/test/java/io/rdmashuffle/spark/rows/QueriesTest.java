@@ -1,0 +1,87 @@
+package io.rdmashuffle.spark.rows;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmashuffle.spark.report.RdmaMetrics;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.shuffle.rdma.RdmaShuffleManager;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Adaptive plans rest on the writer's statistics, so they must come out as under stock. */
+@Tag("rows")
+class QueriesTest {
+  private static final String SETTINGS =
+      "sql.shuffle.partitions=12 sql.autoBroadcastJoinThreshold=-1"
+          + " sql.adaptive.autoBroadcastJoinThreshold=2k"
+          + " sql.adaptive.advisoryPartitionSizeInBytes=16k"
+          + " sql.adaptive.coalescePartitions.minPartitionSize=1k"
+          + " sql.adaptive.skewJoin.skewedPartitionThresholdInBytes=8k"
+          + " sql.adaptive.skewJoin.skewedPartitionFactor=2"
+          // Or which stage ends first would decide the plan.
+          + " master=local[1]";
+  private static final String OURS = " shuffle.manager=" + RdmaShuffleManager.class.getName();
+  private static final String JOIN =
+      "SELECT * FROM (SELECT %s AS k, id AS a FROM range(0, 12000, 1, 3))"
+          + " JOIN (SELECT id AS k, id * 3 AS b FROM range(0, 3000, 1, 2) WHERE %s) USING (k)";
+
+  /** Each with a word that its final plan must have. */
+  private static final List<List<String>> QUERIES =
+      List.of(
+          List.of("coalesced", "SELECT id % 500, sum(id) FROM range(0, 3000, 1, 3) GROUP BY 1"),
+          List.of("skewed", JOIN.formatted("IF(id % 10 > 0, 0, id % 300)", "id < 300")),
+          List.of("BroadcastHashJoin", JOIN.formatted("id", "id % 100 = 0")),
+          List.of("EmptyRelation", JOIN.formatted("id", "id % 100 = 100")),
+          List.of(
+              "SinglePartition",
+              "SELECT count(*) FROM (SELECT 1 FROM range(0, 99, 1, 3) LIMIT 50)"));
+
+  private record Outcome(List<String> results, Map<String, Long> counts) {}
+
+  private static Outcome run(String settings) throws IOException {
+    try (SparkSession spark =
+        SparkSession.builder().config(Executor.conf(SETTINGS + settings)).getOrCreate()) {
+      List<String> results = new ArrayList<>();
+      for (List<String> query : QUERIES) {
+        Dataset<Row> rows = spark.sql(query.get(1));
+        results.add(
+            "" + rows.collectAsList().stream().map(Row::toString).sorted().toList().hashCode());
+        String plan = rows.queryExecution().executedPlan().toString();
+        assertThat(plan).contains(query.get(0));
+        results.add(plan.replaceAll("(#|plan_id=)\\d+", ""));
+      }
+      var sources = spark.sparkContext().env().metricsSystem().getSourcesByName("rdmaShuffle");
+      return new Outcome(
+          results, sources.isEmpty() ? Map.of() : ((RdmaMetrics) sources.head()).values());
+    }
+  }
+
+  @Test
+  void plansAndResultsAreStocksWhicheverSideIsSwitchedBack() throws IOException {
+    Outcome stock = run("");
+    for (List<String> sides :
+        List.of(List.of("auto", "auto"), List.of("Stock", "auto"), List.of("auto", "stock"))) {
+      Outcome ours =
+          run(
+              OURS
+                  + " shuffle.rdma.writer="
+                  + sides.get(0)
+                  + " shuffle.rdma.reader="
+                  + sides.get(1));
+
+      assertThat(ours.results).isEqualTo(stock.results);
+      for (int side = 0; side < 2; side++) {
+        String step = List.of("Writes", "Reads").get(side);
+        boolean isOurs = sides.get(side).equals("auto");
+        assertThat(ours.counts.get("own" + step) > 0).isEqualTo(isOurs);
+        assertThat(ours.counts.get("stock" + step + ".setting") > 0).isEqualTo(!isOurs);
+      }
+    }
+  }
+}

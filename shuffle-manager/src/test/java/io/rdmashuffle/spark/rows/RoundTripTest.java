@@ -1,0 +1,185 @@
+package io.rdmashuffle.spark.rows;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmashuffle.spark.read.ReadRange;
+import java.io.File;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
+import java.util.zip.Adler32;
+import org.apache.spark.executor.TaskMetrics;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import scala.Option;
+
+/**
+ * Random records through each writer and each reader. {@code RDMA_TEST_SEED} gives other records.
+ */
+@Tag("rows")
+class RoundTripTest {
+  private static final long SEED =
+      Long.parseLong(System.getenv().getOrDefault("RDMA_TEST_SEED", "20261226"));
+  private static final String SPILL = " shuffle.spill.numElementsForceSpillThreshold=";
+
+  @ParameterizedTest(name = "{0} partitions, SQL {1}: {2}")
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "1     | true  | ''",
+        "7     | false | ''",
+        "200   | true  | " + SPILL + "97",
+        "201   | false | " + SPILL + "400 io.compression.lz4.blockSize=1k",
+        "20011 | true  | " + SPILL + "1000 io.compression.lz4.blockSize=512k",
+        "1     | true  | io.compression.codec=ZSTD",
+        "3     | false | io.compression.codec=zstd io.compression.zstd.level=3" + SPILL + "500",
+        "1000  | true  | io.compression.codec=zstd" + SPILL + "300",
+        "5     | true  | io.compression.codec=zstd io.compression.zstd.workers=1",
+        "300   | true  | io.compression.codec=snappy" + SPILL + "700",
+        "4     | false | io.compression.codec=lzf" + SPILL + "700",
+        "50    | true  | shuffle.compress=false" + SPILL + "700",
+        "250   | true  | memory.offHeap.enabled=true memory.offHeap.size=32m",
+      })
+  void eachReaderGetsEachWritersRecordsInOrder(int partitions, boolean isSql, String settings)
+      throws Exception {
+    SplittableRandom random = new SplittableRandom(SEED + settings.hashCode() + partitions);
+    List<Entry> entries = mixedSizes(random, partitions);
+    try (Executor executor = new Executor(settings)) {
+      List<List<Long>> statistics = new ArrayList<>();
+      for (Code writer : Code.values()) {
+        Shuffle shuffle = new Shuffle(executor, isSql, 1, partitions);
+        shuffle.write(writer, 0, entries.stream());
+        TaskMetrics metrics = executor.task.taskMetrics();
+        statistics.add(
+            List.of(
+                metrics.shuffleWriteMetrics().recordsWritten(),
+                shuffle.dataSize.value(),
+                shuffle.statuses[0].checksumValue()));
+        if (writer == Code.OURS) {
+          assertThat(metrics.diskBytesSpilled() > 0).isEqualTo(settings.contains(SPILL.strip()));
+          assertThat(metrics.shuffleWriteMetrics().bytesWritten())
+              .isEqualTo(shuffle.dataFile(0).length());
+          checkChecksums(executor, shuffle);
+        }
+        checkReaders(executor, shuffle, entries, partitions, random);
+      }
+      assertThat(statistics.get(0)).isEqualTo(statistics.get(1));
+      assertThat(statistics.get(0).contains(0L)).isEqualTo(!isSql);
+      assertThat(executor.counts.values())
+          .containsEntry("ownWrites", 1L)
+          .containsEntry("ownReads", settings.matches(".*(snappy|lzf).*") ? 0L : 8L);
+      executor.assertNoTemporaryFile();
+    }
+  }
+
+  /** Empty records, small ones, some larger than a frame, and one of many MB. */
+  private static List<Entry> mixedSizes(SplittableRandom random, int partitions) {
+    List<Entry> entries = new ArrayList<>();
+    for (int i = 0; i < 3000; i++) {
+      entries.add(Entry.random(random, partitions, random.nextInt(i % 300 == 0 ? 20_000 : 12)));
+    }
+    entries.add(random.nextInt(3000), Entry.random(random, partitions, 800_000));
+    return entries;
+  }
+
+  private static void checkReaders(
+      Executor executor,
+      Shuffle shuffle,
+      List<Entry> entries,
+      int partitions,
+      SplittableRandom random)
+      throws Exception {
+    List<ByteBuffer> all = expected(entries, 0, partitions);
+    executor.properties.clear();
+    // Compared first, or a failure would print megabytes.
+    assertThat(shuffle.readAll(Code.STOCK).equals(all)).as("stock's reader").isTrue();
+    assertThat(shuffle.readAll(Code.OURS).equals(all)).as("our reader").isTrue();
+    assertThat(executor.task.taskMetrics().shuffleReadMetrics())
+        .returns((long) all.size(), read -> read.recordsRead())
+        .returns(shuffle.dataFile(0).length(), read -> read.localBytesRead());
+
+    int start = random.nextInt(partitions);
+    ReadRange range = new ReadRange(0, 1, start, random.nextInt(start, partitions) + 1);
+    List<ByteBuffer> some = expected(entries, start, range.endPartition());
+    executor.properties.put(SortShuffleManager.FETCH_SHUFFLE_BLOCKS_IN_BATCH_ENABLED_KEY(), "true");
+    assertThat(shuffle.read(Code.OURS, range).equals(some)).as("a local batch").isTrue();
+    shuffle.moveElsewhere(0);
+    assertThat(shuffle.read(Code.OURS, range).equals(some)).as("a fetched batch").isTrue();
+    assertThat(shuffle.readAll(Code.OURS).equals(all)).as("all, fetched").isTrue();
+    assertThat(executor.task.taskMetrics().shuffleReadMetrics().remoteBytesRead())
+        .isEqualTo(shuffle.dataFile(0).length());
+  }
+
+  private static List<ByteBuffer> expected(List<Entry> entries, int start, int end) {
+    return entries.stream()
+        .filter(entry -> entry.partition() >= start && entry.partition() < end)
+        .sorted(Comparator.comparingInt(Entry::partition))
+        .map(Entry::bytes)
+        .toList();
+  }
+
+  private static void checkChecksums(Executor executor, Shuffle shuffle) throws Exception {
+    byte[] data = Files.readAllBytes(shuffle.dataFile(0).toPath());
+    ByteBuffer index = ByteBuffer.wrap(Files.readAllBytes(shuffle.indexFile(0).toPath()));
+    File file =
+        executor.files.getChecksumFile(
+            shuffle.id, shuffle.statuses[0].mapId(), "ADLER32", Option.empty());
+    ByteBuffer sums = ByteBuffer.wrap(Files.readAllBytes(file.toPath()));
+    for (int start = (int) index.getLong(); index.hasRemaining(); ) {
+      int end = (int) index.getLong();
+      Adler32 sum = new Adler32();
+      sum.update(data, start, end - start);
+      assertThat(sums.getLong()).isEqualTo(sum.getValue());
+      start = end;
+    }
+  }
+
+  @Test
+  void underLz4TheDataFileIsStocksToTheByteAndRemovingTheShuffleLeavesNothing() throws Exception {
+    try (Executor executor = new Executor("")) {
+      List<Entry> entries = Entry.list(SEED, 20_000, 9, 5);
+      Shuffle shuffle = new Shuffle(executor, true, 3, 9);
+      shuffle.write(Code.OURS, 0, entries.stream());
+      shuffle.write(Code.STOCK, 1, entries.stream());
+      shuffle.write(Code.OURS, 2, Stream.empty());
+
+      assertThat(shuffle.dataFile(0)).hasSameBinaryContentAs(shuffle.dataFile(1));
+      assertThat(Files.getPosixFilePermissions(shuffle.dataFile(0).toPath()))
+          .isEqualTo(Files.getPosixFilePermissions(shuffle.dataFile(1).toPath()));
+      assertThat(shuffle.readAll(Code.OURS).equals(shuffle.readAll(Code.STOCK))).isTrue();
+      assertThat(executor.openFiles()).hasSize(4);
+
+      executor.stock.unregisterShuffle(shuffle.id);
+      executor.readers.forget(shuffle.id);
+      assertThat(executor.allFiles()).isEmpty();
+      assertThat(executor.openFiles()).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "io.encryption.enabled=true,encryption",
+    "shuffle.useOldFetchProtocol=true,oldFetchProtocol",
+    "shuffle.detectCorrupt.useExtraMemory=true,earlyCheck"
+  })
+  void whatOnlyStockCanReadGoesToStockWithItsReason(String setting, String reason)
+      throws Exception {
+    try (Executor executor = new Executor(setting)) {
+      List<Entry> entries = Entry.list(SEED, 500, 3, 5);
+      Shuffle shuffle = new Shuffle(executor, true, 1, 3);
+      shuffle.write(Code.OURS, 0, entries.stream());
+
+      assertThat(shuffle.readAll(Code.OURS)).isEqualTo(expected(entries, 0, 3));
+      assertThat(executor.counts.values())
+          .containsEntry("stockReads." + reason, 1L)
+          .containsEntry("stockWrites.encryption", reason.equals("encryption") ? 1L : 0L);
+    }
+  }
+}
