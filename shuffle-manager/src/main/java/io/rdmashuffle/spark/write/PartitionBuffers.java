@@ -21,7 +21,14 @@ final class PartitionBuffers {
   private static final int CAPACITY = 8;
   private static final int HEADER_BYTES = 12;
   private static final int FIRST_CHUNK_BYTES = 128;
-  private static final int MAX_CHUNK_BYTES = 16 << 10;
+  private static final int CACHE_LINE_BYTES = 64;
+
+  /** What the last chunks of all chains should add up to, to stay in a core's own cache. */
+  private static final int OPEN_CHUNKS_BYTES = 256 << 10;
+
+  /** Up to this size, a loop is quicker than a call of the JVM's copy routine. */
+  private static final int SHORT_ROW_BYTES = 128;
+
   private static final boolean IS_BIG_ENDIAN = ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN);
 
   /** Where a chain begins, and its last chunk, as {@link Platform} addresses it. */
@@ -41,6 +48,7 @@ final class PartitionBuffers {
 
   private final Pages pages;
   private final @Nullable Chain[] chains;
+  private final int maxChunkBytes;
   private final byte[] sizeBytes = new byte[Integer.BYTES];
   private int page;
   private int pageUsed;
@@ -49,6 +57,8 @@ final class PartitionBuffers {
   PartitionBuffers(int partitionCount, Pages pages) {
     this.pages = pages;
     chains = new Chain[partitionCount];
+    int share = OPEN_CHUNKS_BYTES / Math.max(1, partitionCount) & -CACHE_LINE_BYTES;
+    maxChunkBytes = Math.max(512, Math.min(16 << 10, share));
   }
 
   /** Appends the length, big-endian, and then the bytes. */
@@ -59,13 +69,24 @@ final class PartitionBuffers {
     if (chain != null && length <= chain.room - Integer.BYTES) {
       long cursor = chain.cursor;
       Platform.putInt(chain.base, cursor, size);
-      Platform.copyMemory(base, offset, chain.base, cursor + Integer.BYTES, length);
+      copyRow(base, offset, chain.base, cursor + Integer.BYTES, length);
       chain.cursor = cursor + Integer.BYTES + length;
       chain.room -= Integer.BYTES + length;
     } else {
       Platform.putInt(sizeBytes, Platform.BYTE_ARRAY_OFFSET, size);
       append(partition, sizeBytes, Platform.BYTE_ARRAY_OFFSET, Integer.BYTES);
       append(partition, base, offset, length);
+    }
+  }
+
+  private static void copyRow(
+      @Nullable Object from, long fromOffset, @Nullable Object to, long toOffset, int length) {
+    if (length > SHORT_ROW_BYTES || length % Long.BYTES != 0) {
+      Platform.copyMemory(from, fromOffset, to, toOffset, length);
+      return;
+    }
+    for (int done = 0; done < length; done += Long.BYTES) {
+      Platform.putLong(to, toOffset + done, Platform.getLong(from, fromOffset + done));
     }
   }
 
@@ -101,10 +122,14 @@ final class PartitionBuffers {
       Platform.putInt(chain.base, chain.lastHeader() + NEXT_OFFSET, pageUsed);
     }
     int wanted = Math.max(FIRST_CHUNK_BYTES, chain.lastChunkBytes * 3 / 2 & -Long.BYTES);
-    int bytes = Math.min(Math.min(wanted, MAX_CHUNK_BYTES), pageRoom);
+    int bytes = Math.min(Math.min(wanted, maxChunkBytes), pageRoom);
     MemoryBlock memory = pages.get(page);
     long header = memory.getBaseOffset() + pageUsed;
     chain.base = memory.getBaseObject();
+    // The CPU fetches these lines together now. Left to the records, each would wait for memory.
+    for (int line = 0; line < bytes; line += CACHE_LINE_BYTES) {
+      Platform.putByte(chain.base, header + line, (byte) 0);
+    }
     chain.cursor = header + HEADER_BYTES;
     chain.room = bytes - HEADER_BYTES;
     chain.lastChunkBytes = bytes;
