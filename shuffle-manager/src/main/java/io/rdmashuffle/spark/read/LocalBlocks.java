@@ -3,7 +3,6 @@ package io.rdmashuffle.spark.read;
 import io.rdmashuffle.spark.format.StoredBytes;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -29,7 +28,6 @@ final class LocalBlocks {
   private final BlockManager manager;
   private final OpenOutputs outputs;
   private final Deque<MapBlock> waiting = new ArrayDeque<>();
-  private final ByteBuffer offsets = ByteBuffer.allocate(2 * Long.BYTES);
   private @Nullable BlockManagerId server;
   private Option<String[]> serversFolders = Option.empty();
 
@@ -95,30 +93,13 @@ final class LocalBlocks {
     }
   }
 
-  /** An index file has the offset of each partition, and then the end, as big-endian longs. */
   private FileBlock locate(MapBlock address, OpenOutputs.Output output) throws IOException {
-    offsets.clear();
-    if (address.end() > address.start() + 1) {
-      readOffsets(output, address.start(), Long.BYTES);
-      readOffsets(output, address.end() - 1, 2 * Long.BYTES);
-    } else {
-      readOffsets(output, address.start(), 2 * Long.BYTES);
-    }
-    long start = offsets.getLong(0);
-    long end = offsets.getLong(Long.BYTES);
+    long start = output.index().offsetOf(address.start());
+    long end = output.index().offsetOf(address.end());
     if (start < 0 || end < start) {
       throw new IOException("its index file is damaged");
     }
     return new FileBlock(address, outputs, output, start, end - start);
-  }
-
-  /** Fills the buffer up to {@code limit}, as if its start lay at that entry of the index. */
-  private void readOffsets(OpenOutputs.Output output, int entry, int limit) throws IOException {
-    for (offsets.limit(limit); offsets.hasRemaining(); ) {
-      if (output.index().read(offsets, (long) entry * Long.BYTES + offsets.position()) < 0) {
-        throw new IOException("its index file is cut short");
-      }
-    }
   }
 
   private String[] foldersOf(BlockManagerId owner) throws IOException, ExecutionException {

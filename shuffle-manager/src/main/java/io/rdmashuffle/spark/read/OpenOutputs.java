@@ -23,7 +23,7 @@ final class OpenOutputs implements AutoCloseable {
   record Name(String executorId, int shuffleId, long mapId) {}
 
   /** {@code removals} counts the shuffles that had been removed when it was taken. */
-  record Output(Name name, FileChannel index, FileChannel data, long removals) {
+  record Output(Name name, IndexFile index, FileChannel data, long removals) {
     void close() {
       JavaUtils.closeQuietly(index);
       JavaUtils.closeQuietly(data);
@@ -62,7 +62,7 @@ final class OpenOutputs implements AutoCloseable {
     try {
       FileChannel data =
           FileChannel.open(files.getDataFile(name.shuffleId, name.mapId, folders).toPath());
-      return new Output(name, index, data, removalsNow);
+      return new Output(name, new IndexFile(index), data, removalsNow);
     } catch (IOException | RuntimeException e) {
       index.close();
       throw e;

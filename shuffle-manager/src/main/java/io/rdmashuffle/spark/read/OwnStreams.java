@@ -5,10 +5,17 @@ import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Streams over our decoder's windows. */
-record OwnStreams(DecodedBlocks blocks) implements BlockStreams {
+final class OwnStreams implements BlockStreams {
+  private final DecodedBlocks blocks;
+  private long bytesRead;
+
+  OwnStreams(DecodedBlocks blocks) {
+    this.blocks = blocks;
+  }
+
   @Override
   public @Nullable InputStream next() throws IOException {
-    return blocks.nextBlock() ? new WindowStream(blocks) : null;
+    return blocks.nextBlock() ? new WindowStream() : null;
   }
 
   @Override
@@ -16,18 +23,22 @@ record OwnStreams(DecodedBlocks blocks) implements BlockStreams {
     blocks.blame(failure);
   }
 
-  private static final class WindowStream extends InputStream {
-    private final DecodedBlocks blocks;
+  /** From all streams so far. */
+  long bytesRead() {
+    return bytesRead;
+  }
+
+  private final class WindowStream extends InputStream {
     private int position;
     private int limit;
 
-    WindowStream(DecodedBlocks blocks) {
-      this.blocks = blocks;
-    }
-
     @Override
     public int read() throws IOException {
-      return hasMore() ? Byte.toUnsignedInt(blocks.window()[position++]) : -1;
+      if (!hasMore()) {
+        return -1;
+      }
+      bytesRead++;
+      return Byte.toUnsignedInt(blocks.window()[position++]);
     }
 
     @Override
@@ -38,6 +49,7 @@ record OwnStreams(DecodedBlocks blocks) implements BlockStreams {
       int count = Math.min(length, available());
       System.arraycopy(blocks.window(), position, target, offset, count);
       position += count;
+      bytesRead += count;
       return count;
     }
 

@@ -9,6 +9,7 @@ import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.Step;
 import io.rdmashuffle.spark.report.StockReason;
 import io.rdmashuffle.transport.api.Settings.Implementation;
+import java.util.Comparator;
 import java.util.List;
 import org.apache.spark.MapOutputTracker;
 import org.apache.spark.MapSizesByExecutorId;
@@ -29,6 +30,7 @@ import scala.collection.Iterator;
  */
 public final class Readers implements AutoCloseable {
   private final SparkEnv env;
+  private final ReadSettings settings;
   private final Compression compression;
   private final RdmaMetrics counts;
   private final OpenOutputs outputs;
@@ -42,6 +44,7 @@ public final class Readers implements AutoCloseable {
       Compression compression,
       RdmaMetrics counts) {
     this.env = env;
+    settings = ReadSettings.of(env.conf());
     this.compression = compression;
     this.counts = counts;
     outputs = new OpenOutputs(files);
@@ -56,7 +59,7 @@ public final class Readers implements AutoCloseable {
       standingReason = StockReason.ENCRYPTION;
     } else if (isOldProtocol) {
       standingReason = StockReason.OLD_FETCH_PROTOCOL;
-    } else if (ReadSettings.of(env.conf()).checksEarly()) {
+    } else if (settings.checksEarly()) {
       standingReason = StockReason.EARLY_CHECK;
     } else {
       standingReason = compression.decoders() == null ? StockReason.CODEC : null;
@@ -80,7 +83,7 @@ public final class Readers implements AutoCloseable {
     StockReason reason =
         standingReason == null && isMerged ? StockReason.PUSH_MERGED : standingReason;
     counts.countUse(Step.READ, reason);
-    Reading reading = new Reading(env, task, ReadSettings.of(env.conf()), client, metrics);
+    Reading reading = new Reading(env, task, settings, client, metrics);
     return new CombiningReader<>(
         dependency,
         task,
@@ -114,8 +117,19 @@ public final class Readers implements AutoCloseable {
     blocks.start();
     SqlRows rows = SqlRows.of(dependency.serializer());
     return rows == null
-        ? new DeserializedRecords(reading, dependency.serializer(), new OwnStreams(blocks))
+        ? deserialize(reading, dependency, new OwnStreams(blocks))
         : Rows.of(reading.task(), blocks, rows.fieldCount());
+  }
+
+  @SuppressWarnings("unchecked")
+  private static Iterator<?> deserialize(
+      Reading reading, ShuffleDependency<?, ?, ?> dependency, OwnStreams streams) {
+    DeserializedRecords records =
+        new DeserializedRecords(reading, dependency.serializer(), streams);
+    return dependency.keyOrdering().isDefined() && dependency.aggregator().isEmpty()
+        ? new SortedRuns<>(
+            records, (Comparator<Object>) dependency.keyOrdering().get(), streams::bytesRead)
+        : records;
   }
 
   /** Its files are about to be deleted, or have been. */

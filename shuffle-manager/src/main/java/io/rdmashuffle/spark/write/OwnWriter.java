@@ -10,14 +10,10 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.function.Function;
 import java.util.stream.LongStream;
-import java.util.zip.Checksum;
 import org.apache.spark.Partitioner;
 import org.apache.spark.ShuffleDependency;
-import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
-import org.apache.spark.internal.config.package$;
-import org.apache.spark.network.shuffle.checksum.ShuffleChecksumHelper;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
@@ -35,10 +31,8 @@ import scala.collection.Iterator;
  * not stop a writer after an Error.
  */
 final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
-  private static final package$ SPARK_KEYS = package$.MODULE$;
-
   private final SparkEnv env;
-  private final SparkConf conf;
+  private final WriteSettings settings;
   private final IndexShuffleBlockResolver files;
   private final Function<OutputStream, Encoder> encoders;
   private final BaseShuffleHandle<K, V, ?> handle;
@@ -51,6 +45,7 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
 
   OwnWriter(
       SparkEnv env,
+      WriteSettings settings,
       IndexShuffleBlockResolver files,
       Function<OutputStream, Encoder> encoders,
       BaseShuffleHandle<K, V, ?> handle,
@@ -58,7 +53,7 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
       TaskContext task,
       ShuffleWriteMetricsReporter metrics) {
     this.env = env;
-    this.conf = env.conf();
+    this.settings = settings;
     this.files = files;
     this.encoders = encoders;
     this.handle = handle;
@@ -91,15 +86,12 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
    * So there we use only what nobody else wants, and have less than that to fall back on.
    */
   private Pages.Allowance allowance(int partitionCount) {
-    // By name, since Spark 4.0 lacks the key.
-    long forcedBytes =
-        conf.getSizeAsBytes("spark.shuffle.spill.maxSizeInBytesForSpillThreshold", Long.MAX_VALUE);
     return handle instanceof BypassMergeSortShuffleHandle
         ? new Pages.Allowance(
-            Math.min(forcedBytes, 4 * task.taskMemoryManager().pageSizeBytes()),
+            Math.min(settings.bytesPerSpill(), 4 * task.taskMemoryManager().pageSizeBytes()),
             partitionCount * (64L << 10),
             true)
-        : new Pages.Allowance(forcedBytes, 2 << 20, false);
+        : new Pages.Allowance(settings.bytesPerSpill(), 2 << 20, false);
   }
 
   private long appendAll(
@@ -111,9 +103,7 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
             ? new SerializingAppender(output.buffers(), dependency.serializer())
             : new RowAppender(output.buffers(), rows);
     Partitioner partitioner = dependency.partitioner();
-    long recordsPerSpill =
-        Math.max(
-            1, (Integer) conf.get(SPARK_KEYS.SHUFFLE_SPILL_NUM_ELEMENTS_FORCE_SPILL_THRESHOLD()));
+    long recordsPerSpill = settings.recordsPerSpill();
     long count = 0;
     for (long nextSpill = recordsPerSpill; records.hasNext(); count++) {
       if (count == nextSpill) {
@@ -139,19 +129,11 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
       files.writeMetadataFileAndCommit(shuffleId, mapId, nothing, new long[0], null);
       return nothing;
     }
-    Checksum checksum =
-        (Boolean) conf.get(SPARK_KEYS.SHUFFLE_CHECKSUM_ENABLED())
-            ? ShuffleChecksumHelper.getChecksumByAlgorithm(
-                conf.get(SPARK_KEYS.SHUFFLE_CHECKSUM_ALGORITHM()))
-            : null;
     File unfinished = files.createTempFile(files.getDataFile(shuffleId, mapId));
     try {
       MapOutput.Index index =
           output.writeTo(
-              unfinished,
-              checksum,
-              (Boolean) conf.get(SPARK_KEYS.SHUFFLE_SYNC()),
-              metrics::incWriteTime);
+              unfinished, settings.newChecksum(), settings.sync(), metrics::incWriteTime);
       files.writeMetadataFileAndCommit(
           shuffleId, mapId, index.lengths(), index.checksums(), unfinished);
       return index.lengths();

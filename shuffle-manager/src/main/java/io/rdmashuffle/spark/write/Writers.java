@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives each map task our writer or Spark's, and counts which and why. One per executor. */
 public final class Writers {
   private final SparkEnv env;
+  private final WriteSettings settings;
   private final IndexShuffleBlockResolver files;
   private final Compression compression;
   private final RdmaMetrics counts;
@@ -35,6 +36,7 @@ public final class Writers {
       Compression compression,
       RdmaMetrics counts) {
     this.env = env;
+    settings = WriteSettings.of(env.conf());
     this.files = files;
     this.compression = compression;
     this.counts = counts;
@@ -65,7 +67,7 @@ public final class Writers {
     // Only this call records the files for deletion. With a plain handle, its writer holds nothing.
     var unused = stock.apply(new BaseShuffleHandle<>(handle.shuffleId(), handle.dependency()));
     return new OwnWriter<>(
-        env, files, requireNonNull(compression.encoders()), handle, mapId, task, metrics);
+        env, settings, files, requireNonNull(compression.encoders()), handle, mapId, task, metrics);
   }
 
   private @Nullable StockReason whyStock(ShuffleDependency<?, ?, ?> dependency) {
