@@ -2,26 +2,31 @@ package io.rdmashuffle.spark.read;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmashuffle.spark.compat.SpillLimits;
 import io.rdmashuffle.spark.compat.SqlRows;
 import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.format.Compression;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.Step;
 import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.spark.sort.Sorter;
 import io.rdmashuffle.transport.api.Settings.Implementation;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.spark.MapOutputTracker;
 import org.apache.spark.MapSizesByExecutorId;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.internal.config.package$;
+import org.apache.spark.serializer.Serializer;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.jspecify.annotations.Nullable;
+import scala.Product2;
 import scala.collection.Iterator;
 
 /**
@@ -31,6 +36,7 @@ import scala.collection.Iterator;
 public final class Readers implements AutoCloseable {
   private final SparkEnv env;
   private final ReadSettings settings;
+  private final SpillLimits spillLimits;
   private final Compression compression;
   private final RdmaMetrics counts;
   private final OpenOutputs outputs;
@@ -45,6 +51,7 @@ public final class Readers implements AutoCloseable {
       RdmaMetrics counts) {
     this.env = env;
     settings = ReadSettings.of(env.conf());
+    spillLimits = SpillLimits.of(env.conf());
     this.compression = compression;
     this.counts = counts;
     outputs = new OpenOutputs(files);
@@ -84,14 +91,32 @@ public final class Readers implements AutoCloseable {
         standingReason == null && isMerged ? StockReason.PUSH_MERGED : standingReason;
     counts.countUse(Step.READ, reason);
     Reading reading = new Reading(env, task, settings, client, metrics);
+    if (reason != null) {
+      return new CombiningReader<>(
+          dependency,
+          task,
+          () ->
+              new DeserializedRecords(
+                  reading, dependency.serializer(), new StockStreams(reading, sizes, inBatches)));
+    }
+    Supplier<DecodedBlocks> blocks =
+        () -> startBlocks(reading, MapBlock.byServer(sizes, inBatches));
+    SqlRows rows = SqlRows.of(dependency.serializer());
+    if (rows != null) {
+      return new CombiningReader<>(
+          dependency, task, () -> Rows.of(task, blocks.get(), rows.fieldCount()));
+    }
+    if (dependency.keyOrdering().isDefined()
+        && dependency.aggregator().isEmpty()
+        && dependency.serializer().supportsRelocationOfSerializedObjects()) {
+      return () -> sorted(reading, dependency, new OwnStreams(blocks.get()));
+    }
     return new CombiningReader<>(
         dependency,
         task,
         () ->
-            reason == null
-                ? ownRecords(reading, dependency, MapBlock.byServer(sizes, inBatches))
-                : new DeserializedRecords(
-                    reading, dependency.serializer(), new StockStreams(reading, sizes, inBatches)));
+            new DeserializedRecords(
+                reading, dependency.serializer(), new OwnStreams(blocks.get())));
   }
 
   private MapSizesByExecutorId locate(int shuffleId, ReadRange range, boolean isMerged) {
@@ -107,29 +132,26 @@ public final class Readers implements AutoCloseable {
             true);
   }
 
-  private Iterator<?> ownRecords(
-      Reading reading, ShuffleDependency<?, ?, ?> dependency, List<List<MapBlock>> byServer) {
+  private DecodedBlocks startBlocks(Reading reading, List<List<MapBlock>> byServer) {
     DecodedBlocks blocks =
         new DecodedBlocks(
             reading,
             new BlockSupply(reading, outputs, byServer),
             requireNonNull(compression.decoders()).get());
     blocks.start();
-    SqlRows rows = SqlRows.of(dependency.serializer());
-    return rows == null
-        ? deserialize(reading, dependency, new OwnStreams(blocks))
-        : Rows.of(reading.task(), blocks, rows.fieldCount());
+    return blocks;
   }
 
   @SuppressWarnings("unchecked")
-  private static Iterator<?> deserialize(
-      Reading reading, ShuffleDependency<?, ?, ?> dependency, OwnStreams streams) {
-    DeserializedRecords records =
-        new DeserializedRecords(reading, dependency.serializer(), streams);
-    return dependency.keyOrdering().isDefined() && dependency.aggregator().isEmpty()
-        ? new SortedRuns<>(
-            records, (Comparator<Object>) dependency.keyOrdering().get(), streams::bytesRead)
-        : records;
+  private <K, C> Iterator<Product2<K, C>> sorted(
+      Reading reading, ShuffleDependency<K, ?, C> dependency, OwnStreams streams) {
+    Serializer serializer = dependency.serializer();
+    Comparator<@Nullable Object> keyOrder =
+        (Comparator<@Nullable Object>) dependency.keyOrdering().get();
+    Iterator<?> sorted =
+        new Sorter(env, reading.task(), serializer, keyOrder, spillLimits)
+            .sort(new DeserializedRecords(reading, serializer, streams), streams::bytesRead);
+    return (Iterator<Product2<K, C>>) sorted;
   }
 
   /** Its files are about to be deleted, or have been. */

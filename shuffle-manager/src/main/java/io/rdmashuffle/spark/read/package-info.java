@@ -1,4 +1,4 @@
-/** Blocks to rows. Uses fetch and the packages below it. */
+/** Blocks to rows. Uses fetch, sort and the packages below them. */
 @NullMarked
 package io.rdmashuffle.spark.read;
 

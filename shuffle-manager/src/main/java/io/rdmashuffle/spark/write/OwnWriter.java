@@ -88,10 +88,10 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
   private Pages.Allowance allowance(int partitionCount) {
     return handle instanceof BypassMergeSortShuffleHandle
         ? new Pages.Allowance(
-            Math.min(settings.bytesPerSpill(), 4 * task.taskMemoryManager().pageSizeBytes()),
+            Math.min(settings.spillLimits().bytes(), 4 * task.taskMemoryManager().pageSizeBytes()),
             partitionCount * (64L << 10),
             true)
-        : new Pages.Allowance(settings.bytesPerSpill(), 2 << 20, false);
+        : new Pages.Allowance(settings.spillLimits().bytes(), 2 << 20, false);
   }
 
   private long appendAll(
@@ -103,7 +103,7 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
             ? new SerializingAppender(output.buffers(), dependency.serializer())
             : new RowAppender(output.buffers(), rows);
     Partitioner partitioner = dependency.partitioner();
-    long recordsPerSpill = settings.recordsPerSpill();
+    long recordsPerSpill = settings.spillLimits().records();
     long count = 0;
     for (long nextSpill = recordsPerSpill; records.hasNext(); count++) {
       if (count == nextSpill) {

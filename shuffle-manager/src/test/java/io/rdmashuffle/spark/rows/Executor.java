@@ -25,9 +25,12 @@ import org.apache.spark.TaskContext$;
 import org.apache.spark.TaskContextImpl;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.executor.TaskMetrics;
+import org.apache.spark.memory.MemoryConsumer;
+import org.apache.spark.memory.MemoryMode;
 import org.apache.spark.memory.TaskMemoryManager;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.apache.spark.util.TaskCompletionListener;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import scala.Option;
 import scala.collection.immutable.Map$;
@@ -67,6 +70,13 @@ final class Executor implements AutoCloseable {
     Compression compression = watched(Compression.of(env.conf()));
     writers = new Writers(env, files, Implementation.AUTO, compression, counts);
     readers = new Readers(env, files, Implementation.AUTO, compression, counts);
+  }
+
+  /** Tasks and cached blocks share that many bytes. */
+  static Executor withMemory(long bytes) {
+    return new Executor(
+        "testing.reservedMemory=0 memory.fraction=1 memory.storageFraction=0 testing.memory="
+            + bytes);
   }
 
   private Compression watched(Compression real) {
@@ -122,6 +132,20 @@ final class Executor implements AutoCloseable {
       long leftBytes = memory.cleanUpAllAllocatedMemory();
       assertThat(code == Code.OURS ? leftBytes : 0).as("bytes of pages left").isZero();
     }
+  }
+
+  /** As an operator of the running task, which takes all that it can get and never spills. */
+  long takeAllMemory() {
+    MemoryConsumer operator =
+        new MemoryConsumer(task.taskMemoryManager(), MemoryMode.ON_HEAP) {
+          @Override
+          public long spill(long size, MemoryConsumer trigger) {
+            return 0;
+          }
+        };
+    long granted = operator.acquireMemory(1L << 30);
+    task.addTaskCompletionListener((TaskCompletionListener) ended -> operator.freeMemory(granted));
+    return granted;
   }
 
   List<File> allFiles() {

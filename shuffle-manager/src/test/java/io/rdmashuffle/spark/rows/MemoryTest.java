@@ -5,12 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
-import org.apache.spark.memory.MemoryConsumer;
-import org.apache.spark.memory.MemoryMode;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.StorageLevel;
 import org.apache.spark.storage.TestBlockId;
-import org.apache.spark.util.TaskCompletionListener;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -24,10 +21,7 @@ class MemoryTest {
   private static final long MEMORY_BYTES = 12 << 20;
   private static final int RECORDS = 20_000;
 
-  private final Executor executor =
-      new Executor(
-          "testing.reservedMemory=0 memory.fraction=1 memory.storageFraction=0 testing.memory="
-              + MEMORY_BYTES);
+  private final Executor executor = Executor.withMemory(MEMORY_BYTES);
 
   @AfterEach
   void stop() {
@@ -53,26 +47,11 @@ class MemoryTest {
     assertThat(shuffle.readAll(Code.STOCK)).hasSize(RECORDS);
   }
 
-  /** An operator of the same task, which takes all that it can get and never spills. */
-  private long takeEverything() {
-    MemoryConsumer operator =
-        new MemoryConsumer(executor.task.taskMemoryManager(), MemoryMode.ON_HEAP) {
-          @Override
-          public long spill(long size, MemoryConsumer trigger) {
-            return 0;
-          }
-        };
-    long granted = operator.acquireMemory(MEMORY_BYTES);
-    executor.task.addTaskCompletionListener(
-        (TaskCompletionListener) task -> operator.freeMemory(granted));
-    return granted;
-  }
-
   @ParameterizedTest
   @ValueSource(ints = {10, 500})
   void itGivesAnotherOperatorAllItsMemoryAndStillFinishes(int partitions) throws Exception {
     AtomicLong granted = new AtomicLong();
-    shuffle(partitions, 3000, () -> granted.set(takeEverything()));
+    shuffle(partitions, 3000, () -> granted.set(executor.takeAllMemory()));
     assertThat(granted).hasValue(MEMORY_BYTES);
   }
 

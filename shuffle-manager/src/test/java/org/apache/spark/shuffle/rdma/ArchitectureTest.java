@@ -30,7 +30,7 @@ class ArchitectureTest {
                       "driver executor",
                       "service",
                       "write read",
-                      "fetch",
+                      "fetch sort",
                       "discovery",
                       "report",
                       "format compat")
