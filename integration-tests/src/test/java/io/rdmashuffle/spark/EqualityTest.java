@@ -59,6 +59,10 @@ class EqualityTest {
     } else {
       traffic.wasAllOnTcp("noDevice");
     }
+    assertThat(traffic.of("ownReads")).isPositive();
+    // The others have Java's serializer.
+    assertThat(traffic.of("ownWrites") > 0)
+        .isEqualTo(workload.name().matches(".*(SERIALIZED|KRYO|SQL|AQE).*"));
     if (workload.name().endsWith("SPILLS")) {
       assertThat(traffic.spark().spilledBytes).hasPositiveValue();
     }

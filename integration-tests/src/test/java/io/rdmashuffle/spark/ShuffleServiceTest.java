@@ -27,6 +27,7 @@ import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.function.FlatMapFunction;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -73,8 +74,12 @@ class ShuffleServiceTest {
     UserGroupInformation.reset();
   }
 
-  @Test
-  void theStandaloneServiceServesOverRdmaAndOthersInItsPlaceOverTcp() throws IOException {
+  @AfterEach
+  void stopDaemons() {
+    daemons.forEach(daemon -> daemon.destroyForcibly().onExit().join());
+  }
+
+  private void startStandaloneCluster() throws IOException {
     Files.writeString(
         folder.resolve("spark-defaults.conf"),
         "spark.authenticate true\nspark.authenticate.secret secret\nspark.local.dir " + folder);
@@ -91,6 +96,11 @@ class ShuffleServiceTest {
         folder + "/work",
         MASTER);
     startStandalone(Yarn.JAVA_HOME, OURS);
+  }
+
+  @Test
+  void theStandaloneServiceServesOverRdmaAndOthersInItsPlaceOverTcp() throws IOException {
+    startStandaloneCluster();
     try (Cluster started = start("spark.master=" + MASTER, "spark.authenticate.secret=secret")) {
       outputOutlivesItsExecutorsAndARestart(started, () -> startStandalone(Yarn.JAVA_HOME, OURS));
 
@@ -101,8 +111,29 @@ class ShuffleServiceTest {
           .content()
           .contains("RDMA is off for the shuffle service, using TCP: Java 17");
       assertThat(reduce(0).rdmaBytes).isZero();
-    } finally {
-      daemons.forEach(Process::destroyForcibly);
+    }
+  }
+
+  @Tag("full")
+  @Test
+  void outputLeftOnThisHostIsReadFromItsFiles() throws IOException {
+    startStandaloneCluster();
+    try (Cluster started =
+        start(
+            "spark.master=" + MASTER,
+            "spark.authenticate.secret=secret",
+            "spark.shuffle.readHostLocalDisk=true")) {
+      shuffled = Workload.pairs(started.spark, ROWS_PER_MAP).partitionBy(new HashPartitioner(3));
+      String expected = Workload.digest(shuffled, false);
+      eventually(() -> assertThat(started.spark.sc().getExecutorIds().size()).isZero());
+      TaskTotals totals = new TaskTotals();
+      started.spark.sc().addSparkListener(totals);
+
+      assertThat(Workload.digest(shuffled, false)).isEqualTo(expected);
+
+      started.drainEvents();
+      assertThat(totals.remoteBytes).hasValue(0);
+      assertThat(started.mapTasks).hasValue(4);
     }
   }
 

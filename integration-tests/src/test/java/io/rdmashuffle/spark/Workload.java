@@ -39,12 +39,14 @@ enum Workload {
   COMBINE,
   GROUP_WITH_SPILLS,
   SORT_WITH_SPILLS,
+  KRYO_SORT_WITH_SPILLS,
   GROUP_AND_SORT,
   COMBINE_AND_SORT,
   EMPTY_OUTPUTS_AND_BLOCKS,
   BLOCKS_TO_DISK,
   ABANDONED_FETCH,
   MANY_ITERATORS,
+  LARGE_SQL_BLOCKS,
   AQE_COALESCING,
   AQE_SKEW;
 
@@ -95,6 +97,13 @@ enum Workload {
                   .mapToPair(Tuple2::swap)
                   .repartitionAndSortWithinPartitions(new HashPartitioner(2)),
               true);
+      case KRYO_SORT_WITH_SPILLS ->
+          digest(
+              wrap(
+                  shuffle(pairs.mapToPair(Tuple2::swap), 2)
+                      .setKeyOrdering(new ByValue())
+                      .setSerializer(new KryoSerializer(spark.getConf()))),
+              true);
       case GROUP_AND_SORT, COMBINE_AND_SORT ->
           digest(
               wrap(
@@ -130,6 +139,13 @@ enum Workload {
         }
         yield "sum " + zipped.reduce(Integer::sum);
       }
+      case LARGE_SQL_BLOCKS ->
+          range(spark, 60_000)
+              .selectExpr("id", "xxhash64(id)", "xxhash64(-id)")
+              .repartition(2, col("id"))
+              .selectExpr("count(*)", "sum(hash(*))")
+              .collectAsList()
+              .toString();
       case AQE_COALESCING ->
           planned("coalesced", range(spark, 3000).groupBy(col("id").mod(500)).sum("id"));
       case AQE_SKEW ->
@@ -223,7 +239,7 @@ enum Workload {
     return wrap(shuffled);
   }
 
-  private static Dataset<Long> range(JavaSparkContext spark, int rows) {
+  static Dataset<Long> range(JavaSparkContext spark, int rows) {
     return SparkSession.builder().sparkContext(spark.sc()).getOrCreate().range(0, rows, 1, MAPS);
   }
 

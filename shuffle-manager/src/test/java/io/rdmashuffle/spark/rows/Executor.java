@@ -14,7 +14,11 @@ import io.rdmashuffle.spark.write.Writers;
 import io.rdmashuffle.testing.Processes;
 import io.rdmashuffle.transport.api.Settings.Implementation;
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
@@ -47,8 +51,11 @@ final class Executor implements AutoCloseable {
   final IndexShuffleBlockResolver files;
   final RdmaMetrics counts = new RdmaMetrics(null, Routers.INCIDENTS);
   final FetchRouter router = Routers.withNoDevice(counts);
-  final Writers writers;
   final Readers readers;
+  final Writers writers;
+
+  /** Where a writer's data file is to lead instead, if anywhere. */
+  Path dataFileLink;
 
   /** Given to each task. */
   final Properties properties = new Properties();
@@ -68,7 +75,7 @@ final class Executor implements AutoCloseable {
     stock = new SortShuffleManager(env.conf());
     files = stock.shuffleBlockResolver();
     Compression compression = watched(Compression.of(env.conf()));
-    writers = new Writers(env, files, Implementation.AUTO, compression, counts);
+    writers = new Writers(env, linkingFiles(), Implementation.AUTO, compression, counts);
     readers = new Readers(env, files, Implementation.AUTO, compression, counts);
   }
 
@@ -77,6 +84,28 @@ final class Executor implements AutoCloseable {
     return new Executor(
         "testing.reservedMemory=0 memory.fraction=1 memory.storageFraction=0 testing.memory="
             + bytes);
+  }
+
+  private IndexShuffleBlockResolver linkingFiles() {
+    return new IndexShuffleBlockResolver(env.conf()) {
+      @Override
+      public File createTempFile(File target) {
+        File file = super.createTempFile(target);
+        if (dataFileLink != null) {
+          link(file.toPath(), dataFileLink);
+        }
+        return file;
+      }
+    };
+  }
+
+  static void link(Path file, Path device) {
+    try {
+      Files.deleteIfExists(file);
+      Files.createSymbolicLink(file, device);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private Compression watched(Compression real) {

@@ -8,7 +8,6 @@ import io.rdmashuffle.spark.read.ReadRange;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.io.UncheckedIOException;
 import java.lang.reflect.Constructor;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -98,20 +97,22 @@ class FailureTest {
   @CsvSource({"3000,/dev/full,No space left on device", "8500,/dev/null,is shorter than"})
   void aSpillFileThatFillsItsDiskOrLosesBytesFailsTheTask(int index, Path device, String message) {
     Shuffle shuffle = start("", true);
-    Runnable swap =
-        () -> {
-          try {
-            Path spills = executor.allFiles().get(0).toPath();
-            Files.delete(spills);
-            Files.createSymbolicLink(spills, device);
-          } catch (IOException e) {
-            throw new UncheckedIOException(e);
-          }
-        };
+    Runnable swap = () -> Executor.link(executor.allFiles().get(0).toPath(), device);
 
     assertThatThrownBy(() -> shuffle.write(Code.OURS, 0, entriesAnd(index, swap)))
         .isInstanceOf(IOException.class)
         .hasMessageContaining(message);
+    assertThat(executor.allFiles()).isEmpty();
+  }
+
+  @Test
+  void soDoesADataFileThatFillsItsDisk() {
+    Shuffle shuffle = start("io.compression.codec=zstd", true);
+    executor.dataFileLink = Path.of("/dev/full");
+
+    assertThatThrownBy(() -> shuffle.write(Code.OURS, 0, ENTRIES.stream()))
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining("No space left on device");
     assertThat(executor.allFiles()).isEmpty();
   }
 

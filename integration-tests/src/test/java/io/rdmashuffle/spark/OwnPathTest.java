@@ -1,0 +1,138 @@
+package io.rdmashuffle.spark;
+
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.udf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rdmashuffle.testing.TestDevice;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.LongStream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What our writer and reader must get right that takes several executors to show. */
+@Tag("simulated")
+class OwnPathTest {
+  @AfterEach
+  void heal() {
+    TestDevice.control("heal");
+  }
+
+  @Test
+  void damagedZstdBlocksCostNoTask() throws IOException {
+    damagedBlocksCostNoTask("zstd");
+  }
+
+  @Tag("full")
+  @Test
+  void damagedLz4BlocksCostNoTask() throws IOException {
+    damagedBlocksCostNoTask("lz4");
+  }
+
+  private static void damagedBlocksCostNoTask(String codec) throws IOException {
+    try (Cluster cluster = new Cluster("spark.io.compression.codec=" + codec)) {
+      TestDevice.reset();
+      TestDevice.control("fault", "corrupt,min=20000");
+
+      Cluster.Traffic traffic = cluster.run(Workload.LARGE_SQL_BLOCKS);
+
+      assertThat(TestDevice.status().get("faults_fired")).isPositive();
+      assertThat(traffic.of("ownWrites")).isPositive();
+      assertThat(traffic.of("rdmaBytesRead")).isPositive();
+      assertThat(cluster.stageRetries).hasValue(0);
+      cluster.assertNothingLeaks();
+    }
+  }
+
+  @Test
+  void anotherExecutorsFilesOnThisHostAreReadDirectlyAndLetGo() throws IOException {
+    try (Cluster cluster = new Cluster("spark.shuffle.readHostLocalDisk=true")) {
+      for (Workload workload : List.of(Workload.BLOCKS_TO_DISK, Workload.SERIALIZED_WRITER)) {
+        Cluster.Traffic traffic = cluster.run(workload);
+        assertThat(traffic.of("ownReads")).isPositive();
+        assertThat(traffic.spark().remoteBytes).hasValue(0);
+      }
+      assertThat(cluster.executors()).allMatch(one -> one.metrics().get("ownWrites") > 0);
+      cluster.assertNothingLeaks();
+    }
+  }
+
+  /** Spark is not told that the keys are random. Only the row checksums show it. */
+  @Tag("full")
+  @Test
+  void aStageWithRandomKeysThatLosesAnExecutorIsRolledBack(@TempDir Path signals)
+      throws IOException {
+    int rows = 40_000;
+    try (Cluster cluster =
+        new Cluster("spark.task.maxFailures=4", "spark.shuffle.io.maxRetries=0")) {
+      Row totals =
+          Workload.range(cluster.spark, rows)
+              .repartition(12, udf(new RandomKey(), DataTypes.LongType).apply(col("id")))
+              .select(
+                  udf(new DieOnce(signals.resolve("died").toFile()), DataTypes.LongType)
+                      .apply(col("id"))
+                      .as("id"))
+              .selectExpr("count(id)", "sum(id)")
+              .collectAsList()
+              .get(0);
+
+      assertThat(totals.getLong(0)).isEqualTo(rows);
+      assertThat(totals.getLong(1)).isEqualTo(LongStream.range(0, rows).sum());
+      assertThat(cluster.stageRetries).hasPositiveValue();
+    }
+  }
+
+  @Tag("full")
+  @Test
+  void manyTasksAtOnceFinishInTheSmallestHeap() throws IOException {
+    int rows = 4_000_000;
+    try (Cluster cluster =
+        new Cluster(
+            "spark.master=local-cluster[2,16,512]",
+            "spark.cores.max=32",
+            "spark.executor.memory=480m",
+            "spark.shuffle.sort.bypassMergeThreshold=200",
+            "spark.shuffle.spill.numElementsForceSpillThreshold=" + rows)) {
+      for (int partitions : List.of(50, 500)) {
+        assertThat(
+                Workload.range(cluster.spark, 0)
+                    .sparkSession()
+                    .range(0, rows, 1, 32)
+                    .selectExpr("id", "repeat(md5(string(id)), 6) AS text")
+                    .repartition(partitions, col("id"))
+                    .selectExpr("sum(length(text))")
+                    .first()
+                    .getLong(0))
+            .isEqualTo(192L * rows);
+      }
+    }
+  }
+
+  private record RandomKey() implements UDF1<Long, Long> {
+    @Override
+    public Long call(Long unused) {
+      return ThreadLocalRandom.current().nextLong();
+    }
+  }
+
+  /** Ends its executor in the last partition, when most of the others are done. */
+  private record DieOnce(File signal) implements UDF1<Long, Long> {
+    @Override
+    public Long call(Long id) throws IOException {
+      if (TaskContext.getPartitionId() == 11 && signal.createNewFile()) {
+        Runtime.getRuntime().halt(1);
+      }
+      return id;
+    }
+  }
+}
