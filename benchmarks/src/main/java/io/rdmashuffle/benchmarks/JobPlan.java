@@ -34,7 +34,7 @@ record JobPlan(
         };
     // These two are read side by side, to tell the card's gain from the writer's.
     double scale = situation == Situation.PINNED || situation == Situation.NO_DEVICE ? 1 : 0.5;
-    int rounds = situation == Situation.PINNED ? 5 : 3;
+    int rounds = situation == Situation.PINNED ? 7 : 5;
     return new JobPlan(
         situation,
         conf.getDouble("spark.benchmark.scale", Report.QUICK ? 0.05 : scale),
