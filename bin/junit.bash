@@ -17,6 +17,7 @@ junit() {
     --enable-native-access=ALL-UNNAMED -XX:+IgnoreUnrecognizedVMOptions --sun-misc-unsafe-memory-access=allow
     '--add-opens=java.base/'{java.lang,java.lang.invoke,java.nio,java.util,sun.nio.ch,jdk.internal.ref}'=ALL-UNNAMED'
     "-Dlog4j2.configurationFile=$root/integration-tests/spark-conf/log4j2.properties")
+  ! is_java 17 "$2" || options+=(--add-modules=ALL-SYSTEM)
   "${device[@]}" "${inside[@]}" "$2/bin/java" "${options[@]}" \
     -cp "$target/test-classes:$target/classes:$(<"$target/test.classpath")" \
     org.junit.platform.console.ConsoleLauncher execute --scan-classpath "$target/test-classes" --include-tag "$4" \

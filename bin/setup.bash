@@ -35,12 +35,14 @@ need_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+is_java() { grep -qsE "^JAVA_VERSION=\"$1[.\"]" "$2/release"; }
+
 # Prints the home of a Java of that major version which has the given tool, or fails.
 find_java() {
   local home
   for home in "${JAVA_HOME:-}" "$(dirname "$(dirname "$(readlink -f "$(command -v "$2")")")")" \
     /usr/lib/jvm/* /opt/*jdk* "$HOME"/.sdkman/candidates/java/* "$HOME"/.jdks/* "$cache"/jdk*/lib/jvm; do
-    if [[ -x $home/bin/$2 ]] && grep -qsE "^JAVA_VERSION=\"$1[.\"]" "$home/release"; then
+    if [[ -x $home/bin/$2 ]] && is_java "$1" "$home"; then
       readlink -f "$home"
       return
     fi
@@ -58,5 +60,5 @@ maven() {
   need_packages maven=mvn
   # A build is too short for the second compiler to pay.
   MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow ${MAVEN_OPTS:-}" \
-    mvn --batch-mode --no-transfer-progress --file "$root/pom.xml" "$@"
+    mvn --batch-mode --no-transfer-progress --file "${POM:-$root/pom.xml}" "$@"
 }

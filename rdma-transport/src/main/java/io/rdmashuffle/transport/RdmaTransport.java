@@ -18,9 +18,11 @@ import io.rdmashuffle.transport.api.UnavailableException;
 import io.rdmashuffle.transport.api.Usage;
 import io.rdmashuffle.transport.connection.Ticks;
 import io.rdmashuffle.transport.fetch.Delivery;
+import io.rdmashuffle.transport.verbs.NativeAccess;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -32,10 +34,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Serves this process's map outputs and fetches blocks from its peers. It never fails: what RDMA
  * can't carry is handed back with a reason, and a device that is lost or late is tried again, with
- * back-off. For any thread. It loads on Java 17, so it must not name an FFM type.
+ * back-off. For any thread.
  */
 public final class RdmaTransport implements AutoCloseable {
-  private static final int FIRST_JAVA_WITH_FFM = 21;
   private static final Set<String> ARCHITECTURES = Set.of("amd64", "aarch64");
 
   private final Counters counters = new Counters();
@@ -160,17 +161,15 @@ public final class RdmaTransport implements AutoCloseable {
   }
 
   private Status open() {
-    if (Runtime.version().feature() < FIRST_JAVA_WITH_FFM) {
-      return new Status.Down(
-          FallbackReason.JAVA_VERSION,
-          "Java %d can't call the RDMA libraries. Run on Java %d or later."
-              .formatted(Runtime.version().feature(), FIRST_JAVA_WITH_FFM));
-    }
     if (!"Linux".equals(System.getProperty("os.name"))
         || !ARCHITECTURES.contains(System.getProperty("os.arch"))) {
       return new Status.Down(FallbackReason.NO_LIBRARY, "RDMA needs Linux on x86-64 or AArch64.");
     }
     try {
+      Optional<String> obstacle = NativeAccess.obstacle();
+      if (obstacle.isPresent()) {
+        return new Status.Down(FallbackReason.JAVA_VERSION, obstacle.get());
+      }
       Incarnation opened = Incarnation.open(setup);
       incarnation = opened;
       return opened.status;

@@ -1,5 +1,6 @@
 package io.rdmashuffle.testing;
 
+import io.rdmashuffle.transport.verbs.NativeAccess;
 import java.nio.file.Path;
 
 /** What tests need in order to start the project's programs. */
@@ -9,6 +10,12 @@ public final class Checkout {
 
   /** A test's processes end too soon for the second compiler to pay. */
   public static final String QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
+  /** What lets this Java call the RDMA libraries. */
+  public static final String NATIVE_ACCESS =
+      Runtime.version().feature() == 17
+          ? NativeAccess.JAVA_17_OPTIONS
+          : "--enable-native-access=ALL-UNNAMED";
 
   private Checkout() {}
 }

@@ -26,7 +26,7 @@ import java.util.stream.Stream;
  */
 public final class Yarn implements AutoCloseable {
   public static final String JAVA_HOME = System.getProperty("java.home");
-  public static final String JVM_OPTIONS = QUICK_JVM + " --enable-native-access=ALL-UNNAMED";
+  public static final String JVM_OPTIONS = QUICK_JVM + " " + Checkout.NATIVE_ACCESS;
 
   /** For a daemon to start on an emulated CPU. */
   private static final Duration PATIENCE = Fabric.PATIENCE.multipliedBy(10);

@@ -2,7 +2,10 @@ package io.rdmashuffle.transport.api;
 
 /** Why bytes went over TCP. The labels are metric names, so they never change. */
 public enum FallbackReason {
-  JAVA_VERSION("javaVersion", "Run executors on Java 21 or later."),
+  JAVA_VERSION(
+      "javaVersion",
+      "Add --add-modules=ALL-SYSTEM --enable-native-access=ALL-UNNAMED to the Java options of"
+          + " executors."),
   NO_LIBRARY("noLibrary", "Install rdma-core 28 or later."),
   NO_DEVICE("noDevice", "Run the doctor on that host."),
   MEMLOCK("memlock", "Raise the memlock limit: LimitMEMLOCK=infinity, or --ulimit memlock=-1."),

@@ -3,7 +3,10 @@ package io.rdmashuffle.transport.verbs;
 import static io.rdmashuffle.transport.verbs.Constants.EAGAIN;
 import static io.rdmashuffle.transport.verbs.Constants.EINTR;
 
+import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Locale;
+import java.util.function.LongPredicate;
 
 /** The exported C functions in use, and the one place where their failures become exceptions. */
 enum Call {
@@ -50,6 +53,8 @@ enum Call {
   RDMA_SET_OPTION,
   CALLOC,
   CLOSE,
+  DLOPEN,
+  DLSYM,
   EVENTFD,
   EVENTFD_READ,
   EVENTFD_WRITE,
@@ -62,15 +67,21 @@ enum Call {
   STRERROR,
   SYSCONF;
 
-  private static final int RELEASE_ATTEMPTS = 3;
+  private static final int ATTEMPTS = 3;
 
   String symbol() {
     return name().toLowerCase(Locale.ROOT);
   }
 
+  static EnumSet<Call> inLibc() {
+    return EnumSet.range(CALLOC, SYSCONF);
+  }
+
   /** For a function that can't fail, or whose failure changes nothing for the caller. */
   long invoke(long... arguments) {
-    return Downcall.call(Libraries.addressOf(this), arguments);
+    long[] words = Arrays.copyOf(arguments, 6);
+    return Foreign.JVM.call(
+        Libraries.addressOf(this), words[0], words[1], words[2], words[3], words[4], words[5]);
   }
 
   /** For a function that returns a constant string. */
@@ -80,20 +91,30 @@ enum Call {
 
   /** For a function that fails with NULL or MAP_FAILED, and errno. */
   long pointer(long... arguments) throws VerbsException {
-    long result = invoke(arguments);
-    if (result == 0 || result == -1) {
-      throw new VerbsException(symbol(), Downcall.errno());
-    }
-    return result;
+    return unless(result -> result == 0 || result == -1, arguments);
   }
 
   /** For a function that fails with -1 and errno. */
   int checked(long... arguments) throws VerbsException {
-    int result = (int) invoke(arguments);
-    if (result < 0) {
-      throw new VerbsException(symbol(), Downcall.errno());
+    return (int) unless(result -> (int) result < 0, arguments);
+  }
+
+  /** Callers branch on errno, so a call is made again if that may hide the true one. */
+  private long unless(LongPredicate failed, long... arguments) throws VerbsException {
+    for (int attempt = 1; ; attempt++) {
+      long result = invoke(arguments);
+      if (!failed.test(result)) {
+        return result;
+      }
+      int errno = Foreign.JVM.errno();
+      if (attempt == ATTEMPTS || !saysTryAgain(errno)) {
+        throw new VerbsException(symbol(), errno);
+      }
     }
-    return result;
+  }
+
+  private static boolean saysTryAgain(int errno) {
+    return errno == EAGAIN || errno == EINTR;
   }
 
   /** As {@link #checked}, on a descriptor that may have nothing to give yet. */
@@ -101,8 +122,8 @@ enum Call {
     if ((int) invoke(arguments) >= 0) {
       return true;
     }
-    int errno = Downcall.errno();
-    if (errno == EAGAIN || errno == EINTR) {
+    int errno = Foreign.JVM.errno();
+    if (saysTryAgain(errno)) {
       return false;
     }
     throw new VerbsException(symbol(), errno);
@@ -112,13 +133,13 @@ enum Call {
   void status(long... arguments) throws VerbsException {
     int error = (int) invoke(arguments);
     if (error != 0) {
-      throw new VerbsException(symbol(), error < 0 ? Downcall.errno() : error);
+      throw new VerbsException(symbol(), error < 0 ? Foreign.JVM.errno() : error);
     }
   }
 
   /** Frees an object, and says whether that worked. On a removed device it may never. */
   boolean release(long object) {
-    for (int attempt = 0; attempt < RELEASE_ATTEMPTS; attempt++) {
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       if ((int) invoke(object) == 0) {
         return true;
       }

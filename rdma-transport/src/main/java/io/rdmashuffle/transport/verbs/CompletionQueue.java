@@ -50,7 +50,7 @@ public final class CompletionQueue implements AutoCloseable {
 
   /** Asks for one notification, of a completion that comes after this call. */
   public void arm() throws VerbsException {
-    int error = Downcall.callVerb(CONTEXT_REQ_NOTIFY_CQ.get(context.address()), address, 0, 0);
+    int error = Foreign.JVM.callVerb(CONTEXT_REQ_NOTIFY_CQ.get(context.address()), address, 0, 0);
     if (error != 0) {
       throw new VerbsException("ibv_req_notify_cq", Math.abs(error));
     }
@@ -66,7 +66,7 @@ public final class CompletionQueue implements AutoCloseable {
   }
 
   public int poll() throws VerbsException {
-    int count = Downcall.callVerb(CONTEXT_POLL_CQ.get(context.address()), address, BATCH, batch);
+    int count = Foreign.JVM.callVerb(CONTEXT_POLL_CQ.get(context.address()), address, BATCH, batch);
     if (count < 0) {
       throw new VerbsException("ibv_poll_cq", -count);
     }

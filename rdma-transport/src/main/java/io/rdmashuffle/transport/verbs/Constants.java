@@ -79,6 +79,7 @@ final class Constants {
   static final int O_CLOEXEC = 0x80000;
   static final int O_PATH = 0x200000;
   static final int POLLIN = 1;
+  static final int RTLD_LAZY = 1;
   static final int _SC_PAGESIZE = 30;
   static final int EFD_NONBLOCK = 0x800;
   static final int EFD_CLOEXEC = 0x80000;

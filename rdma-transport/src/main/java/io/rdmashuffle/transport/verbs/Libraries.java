@@ -1,46 +1,43 @@
 package io.rdmashuffle.transport.verbs;
 
+import static io.rdmashuffle.transport.verbs.Constants.RTLD_LAZY;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SymbolLookup;
 import java.util.EnumMap;
-import java.util.List;
+import java.util.EnumSet;
 import java.util.Map;
 
 /** Loads the native libraries and finds their functions. */
-@SuppressWarnings("restricted")
 public final class Libraries {
-  private static volatile Map<Call, Long> addresses = Map.of();
+  private static volatile Map<Call, Long> addresses = findInLibc();
 
   private Libraries() {}
 
   /**
-   * Must succeed before anything else in this package is used.
+   * Must succeed before any verb is called.
    *
    * @throws IOException naming the library or function that is missing
    */
   public static synchronized void load() throws IOException {
-    if (!addresses.isEmpty()) {
+    if (addresses.size() == Call.values().length) {
       return;
     }
-    List<SymbolLookup> libraries =
-        List.of(
-            open("libibverbs.so.1"), open("librdmacm.so.1"), Linker.nativeLinker().defaultLookup());
-    Map<Call, Long> found = new EnumMap<>(Call.class);
-    for (Call call : Call.values()) {
-      MemorySegment function =
-          libraries.stream()
-              .flatMap(library -> library.find(call.symbol()).stream())
-              .findFirst()
-              .orElseThrow(
-                  () ->
-                      new IOException(
-                          "the RDMA libraries are too old: they lack " + call.symbol()));
-      found.put(call, function.address());
+    Map<Call, Long> found = new EnumMap<>(addresses);
+    try (Scratch scratch = new Scratch()) {
+      long verbs = open("libibverbs.so.1", scratch);
+      long cm = open("librdmacm.so.1", scratch);
+      for (Call call : EnumSet.complementOf(Call.inLibc())) {
+        String name = call.symbol();
+        long address =
+            Call.DLSYM.invoke(
+                name.startsWith("ibv_") ? verbs : cm, scratch.copyOf(name.getBytes(UTF_8)));
+        if (address == 0) {
+          throw new IOException("the RDMA libraries are too old: they lack " + name);
+        }
+        found.put(call, address);
+      }
     }
     addresses = found;
   }
@@ -49,14 +46,17 @@ public final class Libraries {
     return requireNonNull(addresses.get(call), "the libraries are not loaded");
   }
 
-  private static SymbolLookup open(String name) throws IOException {
-    try {
-      return SymbolLookup.libraryLookup(name, Arena.global());
-    } catch (IllegalArgumentException e) {
-      throw new IOException("can't load " + name, e);
-    } catch (IllegalCallerException e) {
-      throw new IOException(
-          "Java denies native access without --enable-native-access=ALL-UNNAMED", e);
+  private static Map<Call, Long> findInLibc() {
+    Map<Call, Long> found = new EnumMap<>(Call.class);
+    Call.inLibc().forEach(call -> found.put(call, Foreign.JVM.systemFunction(call.symbol())));
+    return found;
+  }
+
+  private static long open(String name, Scratch scratch) throws IOException {
+    long library = Call.DLOPEN.invoke(scratch.copyOf(name.getBytes(UTF_8)), RTLD_LAZY);
+    if (library == 0) {
+      throw new IOException("can't load " + name);
     }
+    return library;
   }
 }

@@ -9,20 +9,17 @@ import static io.rdmashuffle.transport.verbs.Constants.PROT_READ;
 import static io.rdmashuffle.transport.verbs.Constants.PROT_WRITE;
 import static io.rdmashuffle.transport.verbs.Constants._SC_PAGESIZE;
 
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Pages from mmap: a file's, which only the device reads, or fresh ones. */
-@SuppressWarnings("restricted")
 public final class Mapping implements AutoCloseable {
   public static final long PAGE_BYTES = Call.SYSCONF.invoke(_SC_PAGESIZE);
 
   private final long address;
   private final long sizeBytes;
-  private @Nullable Arena views;
+  private Foreign.@Nullable Views views;
 
   private Mapping(long sizeBytes, int protection, int flags, int descriptor) throws VerbsException {
     this.address = Call.MMAP.pointer(0, sizeBytes, protection, flags, descriptor, 0);
@@ -57,15 +54,11 @@ public final class Mapping implements AutoCloseable {
   }
 
   /** Once this mapping is closed, using the view throws instead of crashing the JVM. */
-  @SuppressWarnings("MustBeClosedChecker") // Closed with the mapping.
   public synchronized ByteBuffer view(long offset, int length) {
     if (views == null) {
-      views = Arena.ofShared();
+      views = Foreign.JVM.views(address, sizeBytes);
     }
-    return MemorySegment.ofAddress(address)
-        .reinterpret(sizeBytes, views, null)
-        .asSlice(offset, length)
-        .asByteBuffer();
+    return views.slice(offset, length);
   }
 
   @Override

@@ -2,40 +2,30 @@ package io.rdmashuffle.transport.verbs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-
-/** Access to C's memory by address. Pointers are longs throughout, which costs no allocation. */
-@SuppressWarnings("restricted")
+/** C's memory by address. Arrays go byte by byte, since they are only names and handshakes. */
 final class Memory {
-  private static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
-
   private Memory() {}
 
   static long get(long address, int sizeBytes) {
-    return switch (sizeBytes) {
-      case 1 -> Byte.toUnsignedLong(ALL.get(ValueLayout.JAVA_BYTE, address));
-      case 2 -> Short.toUnsignedLong(ALL.get(ValueLayout.JAVA_SHORT, address));
-      case 4 -> Integer.toUnsignedLong(ALL.get(ValueLayout.JAVA_INT, address));
-      default -> ALL.get(ValueLayout.JAVA_LONG, address);
-    };
+    return Foreign.JVM.get(address, sizeBytes);
   }
 
   static void set(long address, int sizeBytes, long value) {
-    switch (sizeBytes) {
-      case 1 -> ALL.set(ValueLayout.JAVA_BYTE, address, (byte) value);
-      case 2 -> ALL.set(ValueLayout.JAVA_SHORT, address, (short) value);
-      case 4 -> ALL.set(ValueLayout.JAVA_INT, address, (int) value);
-      default -> ALL.set(ValueLayout.JAVA_LONG, address, value);
-    }
+    Foreign.JVM.set(address, sizeBytes, value);
   }
 
   static byte[] getBytes(long address, int length) {
-    return ALL.asSlice(address, length).toArray(ValueLayout.JAVA_BYTE);
+    byte[] bytes = new byte[length];
+    for (int i = 0; i < length; i++) {
+      bytes[i] = (byte) get(address + i, 1);
+    }
+    return bytes;
   }
 
   static void setBytes(long address, byte[] bytes) {
-    MemorySegment.copy(bytes, 0, ALL, ValueLayout.JAVA_BYTE, address, bytes.length);
+    for (int i = 0; i < bytes.length; i++) {
+      set(address + i, 1, bytes[i]);
+    }
   }
 
   static String getString(long address) {

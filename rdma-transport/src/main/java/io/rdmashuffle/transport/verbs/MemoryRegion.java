@@ -58,7 +58,7 @@ public final class MemoryRegion implements AutoCloseable {
       for (long done = 0; advise != 0 && done < sizeBytes; done += PREFETCH_BYTES) {
         SGE_ADDRESS.set(range, address + done);
         SGE_LENGTH.set(range, Math.min(PREFETCH_BYTES, sizeBytes - done));
-        Downcall.call(advise, domain.address, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, range, 1);
+        Foreign.JVM.call(advise, domain.address, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, range, 1, 0);
       }
     }
   }

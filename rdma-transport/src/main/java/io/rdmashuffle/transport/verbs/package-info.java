@@ -1,6 +1,6 @@
 /**
  * libibverbs, librdmacm and libc: the only package that makes native calls. One small class owns
- * each native resource. Uses no other package, and only the FFM calls that Java 21 and 25 share.
+ * each native resource. Only {@code Foreign} differs between Javas. Uses no other package.
  */
 @NullMarked
 package io.rdmashuffle.transport.verbs;

@@ -20,6 +20,7 @@ class HeadersTest {
   private static final String HEADERS =
       Stream.of(
               "errno",
+              "dlfcn",
               "fcntl",
               "poll",
               "stddef",
