@@ -50,9 +50,14 @@ find_java() {
   return 1
 }
 
+# As find_java for a JDK, but says how to get one.
+need_java() {
+  find_java "$1" javac || fail "this needs JDK $1: unpack Temurin $1 (adoptium.net) and set JAVA_HOME to it," \
+    "or run: micromamba create -p $cache/jdk$1 -c conda-forge openjdk=$1"
+}
+
 use_jdk_25() {
-  JAVA_HOME=$(find_java 25 javac) || fail "building needs JDK 25, and none was found. Unpack one, such as Temurin 25
-from adoptium.net, and set JAVA_HOME to it; or run: micromamba create -p $cache/jdk25 -c conda-forge openjdk=25"
+  JAVA_HOME=$(need_java 25)
   export JAVA_HOME PATH=$JAVA_HOME/bin:$PATH
 }
 

@@ -99,6 +99,7 @@ public final class CopySuite {
         System.getProperty("java.home") + "/bin/java",
         "-Xmx2g",
         "--enable-native-access=ALL-UNNAMED",
+        "--add-modules=" + (Runtime.version().feature() == 17 ? "ALL-SYSTEM" : "ALL-DEFAULT"),
         "-XX:+IgnoreUnrecognizedVMOptions",
         "--sun-misc-unsafe-memory-access=allow",
         "-Dlog4j2.configurationFile=" + System.getProperty("log4j2.configurationFile"),

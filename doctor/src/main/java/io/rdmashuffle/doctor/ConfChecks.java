@@ -4,6 +4,8 @@ import io.rdmashuffle.transport.api.Configuration;
 import io.rdmashuffle.transport.api.Key;
 import io.rdmashuffle.transport.api.RdmaPolicy;
 import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.api.SparkManagers;
+import io.rdmashuffle.transport.verbs.NativeAccess;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,18 +17,21 @@ import java.util.stream.Stream;
 /** Finds what in a conf file would stop an application, be ignored, or rule out RDMA. */
 final class ConfChecks {
   private static final String PREFIX = "spark.shuffle.rdma.";
-  private static final String MANAGER_KEY = "spark.shuffle.manager";
-  private static final String MANAGER = "org.apache.spark.shuffle.rdma.RdmaShuffleManager";
+  private static final String PLUGINS = "spark.plugins";
+  private static final String PLUGIN = "org.apache.spark.shuffle.rdma.RdmaPlugin";
+  private static final String DEFAULT_OPTIONS = "spark.executor.defaultJavaOptions";
   private static final String FILE_ENCRYPTION = "spark.io.encryption.enabled";
   private static final String POLICY = PREFIX + Key.ENCRYPTION_POLICY.suffix();
 
   static final Settings DEFAULTS = configurationOf(Map.of()).settings();
 
   private final SparkProperties properties;
+  private final int javaVersion;
   private final List<Finding> findings;
   private final Set<String> keysWarnedOf = new HashSet<>();
 
-  ConfChecks(SparkProperties properties, List<Finding> findings) {
+  ConfChecks(SparkProperties properties, int javaVersion, List<Finding> findings) {
+    this.javaVersion = javaVersion;
     this.properties = properties;
     this.findings = findings;
   }
@@ -50,10 +55,16 @@ final class ConfChecks {
     if (isOn("spark.shuffle.useOldFetchProtocol")) {
       fail("spark.shuffle.useOldFetchProtocol rules out RDMA", "Unset it.");
     }
+    if (javaVersion == 17) {
+      checkJavaOptions();
+    }
     if (findings.isEmpty()) {
       findings.add(
           Finding.ok(
-              "conf", "the manager is set, and " + ownKeys.size() + " of its keys, all valid"));
+              "conf",
+              "the manager or the plugin is set, and "
+                  + ownKeys.size()
+                  + " of its keys, all valid"));
     }
     return settings;
   }
@@ -71,9 +82,42 @@ final class ConfChecks {
   }
 
   private void checkManager() {
-    String manager = valueOf(MANAGER_KEY).orElse("unset");
-    if (!manager.equals(MANAGER) && isKnown(MANAGER_KEY)) {
-      fail(MANAGER_KEY + " is " + manager, "Set it to " + MANAGER + ".");
+    String manager = valueOf(SparkManagers.KEY).orElse("unset");
+    if (manager.equals(SparkManagers.OURS) || !isKnown(SparkManagers.KEY)) {
+      return;
+    }
+    boolean hasPlugin =
+        Stream.of(valueOf(PLUGINS).orElse("").split(","))
+            .map(String::trim)
+            .anyMatch(PLUGIN::equals);
+    if (SparkManagers.keepsNoLocalFiles(manager)) {
+      fail(
+          manager + " keeps shuffle data on its own servers",
+          "To use RDMA, set " + SparkManagers.KEY + " to " + SparkManagers.OURS + ".");
+    } else if (!hasPlugin && isKnown(PLUGINS)) {
+      fail(
+          SparkManagers.KEY + " is " + manager,
+          "Set it to "
+              + SparkManagers.OURS
+              + ". To keep that manager, add "
+              + PLUGIN
+              + " to "
+              + PLUGINS
+              + ".");
+    }
+  }
+
+  /** Only a warning, since executors may run another Java, or get their options elsewhere. */
+  private void checkJavaOptions() {
+    String options =
+        valueOf(DEFAULT_OPTIONS).orElse("")
+            + " "
+            + valueOf("spark.executor.extraJavaOptions").orElse("");
+    if (!options.matches("(?s).*--add-modules[= ]\\S*(ALL-SYSTEM|jdk.incubator.foreign).*")
+        || !options.matches("(?s).*--enable-native-access[= ]\\S*ALL-UNNAMED.*")) {
+      warn(
+          "executors on Java 17, which this is, would use TCP",
+          "Add " + NativeAccess.JAVA_17_OPTIONS + " to " + DEFAULT_OPTIONS + ".");
     }
   }
 

@@ -11,14 +11,14 @@ import java.util.Optional;
 /** What the doctor takes from a spark-defaults.conf. */
 record ConfFile(Settings settings, Path localDir, List<Finding> findings) {
   /** With no file, or a bad one, the settings are the defaults. */
-  static ConfFile read(Optional<Path> file) {
+  static ConfFile read(Optional<Path> file, int javaVersion) {
     List<Finding> findings = new ArrayList<>();
     SparkProperties properties = new SparkProperties(Map.of());
     Settings settings = ConfChecks.DEFAULTS;
     if (file.isPresent()) {
       try {
         properties = SparkProperties.load(file.get());
-        settings = new ConfChecks(properties, findings).run();
+        settings = new ConfChecks(properties, javaVersion, findings).run();
       } catch (IOException e) {
         findings.add(
             Finding.failure(

@@ -90,7 +90,7 @@ final class DoctorCommand implements Callable<Integer> {
   }
 
   private List<Finding> examine() {
-    ConfFile file = ConfFile.read(conf);
+    ConfFile file = ConfFile.read(conf, Runtime.version().feature());
     List<Finding> findings = new ArrayList<>(file.findings());
     Path folder = dir.orElse(file.localDir());
     try (Probe probe = new Probe(file.settings(), folder)) {

@@ -1,5 +1,6 @@
 package io.rdmashuffle.doctor;
 
+import io.rdmashuffle.transport.verbs.NativeAccess;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -7,11 +8,11 @@ import java.util.Map;
 /** What to change, for each way of running executors. */
 final class Fixes {
   static final Map<String, String> JAVA =
-      byPlatform(
-          "Set JAVA_HOME in spark-env.sh to Java 21 or later.",
-          "Set spark.executorEnv.JAVA_HOME to Java 21 or later.",
-          "Build the image on Java 21 or later.",
-          "Build the image on Java 21 or later.");
+      anywhere(
+          "Use Java 21 or later, or give Java 17 these options: "
+              + NativeAccess.JAVA_17_OPTIONS
+              + ". The doctor takes them before -jar, and executors in"
+              + " spark.executor.defaultJavaOptions.");
   static final Map<String, String> PACKAGES =
       byPlatform(
           "Install libibverbs1, librdmacm1 and ibverbs-providers (Red Hat: libibverbs and"

@@ -20,8 +20,48 @@ class ConfFileTest {
   @TempDir Path folder;
 
   private ConfFile read(String text) throws IOException {
+    return read(text, 25);
+  }
+
+  private ConfFile read(String text, int javaVersion) throws IOException {
     return ConfFile.read(
-        Optional.of(Files.writeString(folder.resolve("spark-defaults.conf"), text)));
+        Optional.of(Files.writeString(folder.resolve("spark-defaults.conf"), text)), javaVersion);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "sort | org.apache.spark.CometPlugin , org.apache.spark.shuffle.rdma.RdmaPlugin | OK",
+        "sort | org.apache.spark.CometPlugin | FAIL",
+        "sort | ${env:RDMA_UNSET} | WARN",
+        "org.apache.spark.shuffle.celeborn.SparkShuffleManager |"
+            + " org.apache.spark.shuffle.rdma.RdmaPlugin | FAIL",
+        "org.apache.spark.shuffle.DelegationRssShuffleManager |"
+            + " org.apache.spark.shuffle.rdma.RdmaPlugin | FAIL"
+      })
+  void thePluginDoesInPlaceOfTheManagerWhereFilesAreLocal(
+      String manager, String plugins, Finding.Level level) throws IOException {
+    assertThat(read("spark.shuffle.manager " + manager + "\nspark.plugins " + plugins).findings())
+        .extracting(Finding::level)
+        .containsExactly(level);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "--add-modules=ALL-SYSTEM --enable-native-access=ALL-UNNAMED | -Xss4m | OK",
+        "--enable-native-access ALL-UNNAMED | --add-modules java.sql,jdk.incubator.foreign | OK",
+        "--add-modules=ALL-SYSTEM | -Xss4m | WARN",
+        "--enable-native-access=ALL-UNNAMED | --add-modules=jdk.incubator.vector | WARN"
+      })
+  void java17NeedsBothOptions(String site, String job, Finding.Level level) throws IOException {
+    String options =
+        "spark.executor.defaultJavaOptions " + site + "\nspark.executor.extraJavaOptions " + job;
+    assertThat(read(MANAGER + options, 17).findings())
+        .extracting(Finding::level)
+        .containsExactly(level);
   }
 
   @Test
@@ -114,7 +154,7 @@ class ConfFileTest {
 
   @Test
   void aMissingFileIsNamed() {
-    assertThat(Report.text(ConfFile.read(Optional.of(folder.resolve("absent"))).findings()))
+    assertThat(Report.text(ConfFile.read(Optional.of(folder.resolve("absent")), 25).findings()))
         .containsPattern("FAIL +conf +can't read .*absent");
   }
 }

@@ -12,7 +12,7 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.metrics.source.Source;
 import scala.collection.Iterator;
-import scala.jdk.javaapi.CollectionConverters;
+import scala.collection.Iterator$;
 import scala.reflect.ClassTag;
 import scala.runtime.AbstractFunction1;
 
@@ -41,10 +41,9 @@ public record ExecutorReport(
   /** Call it in a task. */
   public static ExecutorReport here() {
     Map<String, Long> values = new TreeMap<>();
-    for (Source source :
-        CollectionConverters.asJava(
-            SparkEnv.get().metricsSystem().getSourcesByName("rdmaShuffle"))) {
-      MetricRegistry registry = source.metricRegistry();
+    for (Object source :
+        Seqs.call(SparkEnv.get().metricsSystem(), "getSourcesByName", "rdmaShuffle")) {
+      MetricRegistry registry = ((Source) source).metricRegistry();
       registry.getCounters().forEach((name, counter) -> values.put(name, counter.getCount()));
       registry.getGauges().forEach((name, gauge) -> values.put(name, (Long) gauge.getValue()));
     }
@@ -74,7 +73,7 @@ public record ExecutorReport(
     @Override
     public Iterator<ExecutorReport> apply(Iterator<Integer> unused) {
       first.run();
-      return CollectionConverters.asScala(List.of(here()).iterator());
+      return Iterator$.MODULE$.single(here());
     }
   }
 }

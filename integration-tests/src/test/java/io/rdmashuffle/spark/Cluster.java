@@ -2,14 +2,18 @@ package io.rdmashuffle.spark;
 
 import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
 import static io.rdmashuffle.testing.Checkout.ROOT;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmashuffle.demo.ExecutorReport;
+import io.rdmashuffle.demo.Seqs;
 import io.rdmashuffle.demo.TaskTotals;
+import io.rdmashuffle.testing.Checkout;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.Processes;
 import io.rdmashuffle.testing.TestDevice;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,6 +22,7 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.apache.commons.io.IOUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.scheduler.SparkListener;
@@ -28,6 +33,10 @@ final class Cluster implements AutoCloseable {
   static final Path MODULE = ROOT.resolve("integration-tests");
   static final String PLUGIN_JAR =
       ROOT.resolve("shuffle-manager/target/rdma-shuffle-spark.jar").toString();
+
+  /** The folder in target of the Spark that this JVM and its executors run. */
+  static final String FLAVOUR = System.getenv().getOrDefault("SPARK_FLAVOUR", "spark");
+
   static final String MANAGER =
       "spark.shuffle.manager=org.apache.spark.shuffle.rdma.RdmaShuffleManager";
 
@@ -36,7 +45,7 @@ final class Cluster implements AutoCloseable {
    * sooner.
    */
   private static final String CLASS_ARCHIVE =
-      Runtime.version().feature() < 25
+      Runtime.version().feature() < 25 || !FLAVOUR.equals("spark")
           ? ""
           : " -XX:+AutoCreateSharedArchive -XX:SharedArchiveFile="
               + MODULE
@@ -99,6 +108,9 @@ final class Cluster implements AutoCloseable {
                     PLUGIN_JAR,
                     MODULE + "/target/jobs.jar",
                     MODULE + "/target/jobs-tests.jar"),
+            // Spark 3.5 builds the manager before it has fetched those.
+            "spark.executor.extraClassPath=" + (FLAVOUR.contains("-3.") ? PLUGIN_JAR : ""),
+            "spark.executor.defaultJavaOptions=" + Checkout.NATIVE_ACCESS,
             "spark.executor.extraJavaOptions="
                 + QUICK_JVM
                 + CLASS_ARCHIVE
@@ -178,18 +190,28 @@ final class Cluster implements AutoCloseable {
         () -> {
           byPid.clear();
           Workload.twoReports(spark).forEach(report -> byPid.put(report.pid(), report));
-          assertThat(byPid)
-              .hasSize(spark.isLocal() ? 1 : Math.min(2, spark.sc().getExecutorIds().size()));
+          assertThat(byPid).hasSize(spark.isLocal() ? 1 : Math.min(2, executorCount()));
         });
     return List.copyOf(byPid.values());
+  }
+
+  int executorCount() {
+    return Seqs.call(spark.sc(), "getExecutorIds").size();
+  }
+
+  String tab() throws IOException {
+    return IOUtils.toString(URI.create(spark.sc().uiWebUrl().get() + "/rdma/"), UTF_8);
   }
 
   /** What the plugin logged on an executor. */
   List<String> logOf(ExecutorReport executor) throws IOException {
     Path file =
-        MODULE.resolve(
-            Path.of(
-                "target/spark/work", spark.sc().applicationId(), executor.executorId(), "stderr"));
+        Path.of(
+            System.getenv("SPARK_HOME"),
+            "work",
+            spark.sc().applicationId(),
+            executor.executorId(),
+            "stderr");
     // As an executor exits, Spark's worker can write part of its last output twice.
     return Files.readAllLines(file).stream()
         .filter(line -> line.matches("[\\d:.]{12} \\w+ org.apache.spark.shuffle.rdma.*"))

@@ -9,6 +9,7 @@ import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.testing.Fabric;
+import io.rdmashuffle.transport.verbs.NativeAccess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -108,13 +109,13 @@ class NoDeviceTest {
 
   @Test
   @Tag("java-17")
-  void onJava17TheJobRunsOverTcp() throws IOException {
-    try (Cluster cluster = new Cluster()) {
+  void onJava17WithoutItsOptionsTheJobRunsOverTcp() throws IOException {
+    try (Cluster cluster = new Cluster("spark.executor.defaultJavaOptions=")) {
       cluster.run(Workload.SORT_WITH_SPILLS).wasAllOnTcp("javaVersion");
       assertThat(cluster.logOf(cluster.executors().get(0)))
           .singleElement()
           .asString()
-          .contains("Java 17", "Run on Java 21");
+          .contains("Java 17", NativeAccess.JAVA_17_OPTIONS);
     }
   }
 

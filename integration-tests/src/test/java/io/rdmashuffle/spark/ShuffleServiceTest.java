@@ -44,7 +44,7 @@ class ShuffleServiceTest {
 
   /** A service may be of an older Spark than its applications. */
   private static final String SERVICE_FLAVOUR =
-      System.getenv().getOrDefault("RDMA_SERVICE_FLAVOUR", "");
+      System.getenv().getOrDefault("RDMA_SERVICE_FLAVOUR", Cluster.FLAVOUR);
 
   private static final String MASTER = "spark://127.0.0.1:7077";
   private static final String STOCK = "org.apache.spark.deploy.ExternalShuffleService";
@@ -56,6 +56,7 @@ class ShuffleServiceTest {
   Path folder;
 
   private final List<Process> daemons = new ArrayList<>();
+  private String javaOptions = Yarn.JVM_OPTIONS;
   private Process standalone;
   private Cluster cluster;
   private JavaPairRDD<Long, Long> shuffled;
@@ -83,10 +84,15 @@ class ShuffleServiceTest {
     Files.writeString(
         folder.resolve("spark-defaults.conf"),
         "spark.authenticate true\nspark.authenticate.secret secret\nspark.local.dir " + folder);
-    daemon(Yarn.JAVA_HOME, "", "org.apache.spark.deploy.master.Master", "--host", "127.0.0.1");
     daemon(
         Yarn.JAVA_HOME,
-        "",
+        Cluster.FLAVOUR,
+        "org.apache.spark.deploy.master.Master",
+        "--host",
+        "127.0.0.1");
+    daemon(
+        Yarn.JAVA_HOME,
+        Cluster.FLAVOUR,
         "org.apache.spark.deploy.worker.Worker",
         "--cores",
         "2",
@@ -106,6 +112,7 @@ class ShuffleServiceTest {
 
       startStandalone(Yarn.JAVA_HOME, STOCK);
       assertThat(reduce(0).rdmaBytes).isZero();
+      javaOptions = QUICK_JVM;
       startStandalone(System.getenv("RDMA_JAVA_17"), OURS);
       assertThat(folder.resolve(OURS + ".log"))
           .content()
@@ -125,7 +132,7 @@ class ShuffleServiceTest {
             "spark.shuffle.readHostLocalDisk=true")) {
       shuffled = Workload.pairs(started.spark, ROWS_PER_MAP).partitionBy(new HashPartitioner(3));
       String expected = Workload.digest(shuffled, false);
-      eventually(() -> assertThat(started.spark.sc().getExecutorIds().size()).isZero());
+      eventually(() -> assertThat(started.executorCount()).isZero());
       TaskTotals totals = new TaskTotals();
       started.spark.sc().addSparkListener(totals);
 
@@ -175,9 +182,7 @@ class ShuffleServiceTest {
         "yarn.nodemanager.aux-services.spark_shuffle.classpath="
             + Cluster.PLUGIN_JAR
             + ":"
-            + (SERVICE_FLAVOUR.isEmpty()
-                ? SPARK_JARS
-                : SPARK_JARS.replace("/spark/", "/spark-" + SERVICE_FLAVOUR + "/")),
+            + SPARK_JARS.replace("/spark/", "/" + SERVICE_FLAVOUR + "/"),
         "yarn.nodemanager.aux-services.spark_shuffle.system-classes=java.,org.apache.hadoop.,org.slf4j.",
         "spark.authenticate=true");
     yarn.awaitNodes();
@@ -215,7 +220,7 @@ class ShuffleServiceTest {
                 "SPARK_DIST_CLASSPATH",
                 Cluster.PLUGIN_JAR,
                 "JDK_JAVA_OPTIONS",
-                QUICK_JVM + " -Djava.io.tmpdir=" + folder));
+                javaOptions + " -Djava.io.tmpdir=" + folder));
     daemons.add(daemon.start());
     return daemons.get(daemons.size() - 1);
   }
@@ -244,7 +249,7 @@ class ShuffleServiceTest {
     shuffled =
         Workload.pairs(cluster.spark, ROWS_PER_MAP).partitionBy(new HashPartitioner(PARTITIONS));
     shuffled.count();
-    eventually(() -> assertThat(cluster.spark.sc().getExecutorIds().size()).isZero());
+    eventually(() -> assertThat(cluster.executorCount()).isZero());
     assertThat(reduce(0).tcpBytes).isZero();
 
     TaskTotals progress = new TaskTotals();

@@ -13,7 +13,8 @@ import org.apache.spark.api.java.JavaSparkContext;
  * it.
  */
 final class StockResults {
-  private static final Path FILE = Cluster.MODULE.resolve("target/stock-results");
+  private static final Path FILE =
+      Cluster.MODULE.resolve("target/" + Cluster.FLAVOUR + "/stock-results");
   private static final Path WORKLOADS =
       Cluster.MODULE.resolve("target/test-classes/io/rdmashuffle/spark/Workload.class");
 

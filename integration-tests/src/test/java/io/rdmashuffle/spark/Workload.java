@@ -4,6 +4,7 @@ import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.when;
 
 import io.rdmashuffle.demo.ExecutorReport;
+import io.rdmashuffle.demo.Seqs;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.stream.StreamSupport;
 import org.apache.spark.Aggregator;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -164,6 +166,20 @@ enum Workload {
     return spark.parallelize(List.of(0, 1), 2).map(unused -> ExecutorReport.here()).collect();
   }
 
+  /** Counts 400 rows, with tasks that fail at their first attempt, when they have read all. */
+  static long failEachReducerOnce(JavaSparkContext spark) {
+    return wrap(shuffle(pairs(spark, 100), 2))
+        .glom()
+        .map(
+            rows -> {
+              if (TaskContext.get().attemptNumber() == 0) {
+                throw new IllegalStateException("a first attempt fails on purpose");
+              }
+              return rows.size();
+            })
+        .reduce(Integer::sum);
+  }
+
   /** Keys repeat, and values don't. */
   static JavaPairRDD<Long, Long> pairs(JavaSparkContext spark, int rowsPerMap) {
     return maps(spark)
@@ -231,7 +247,7 @@ enum Workload {
   private static JavaPairRDD<Long, Long> writtenBy(
       String handle, ShuffledRDD<Long, Long, Long> shuffled) {
     require(
-        ((ShuffleDependency<?, ?, ?>) shuffled.dependencies().head())
+        ((ShuffleDependency<?, ?, ?>) Seqs.call(shuffled, "dependencies").get(0))
             .shuffleHandle()
             .getClass()
             .getSimpleName(),

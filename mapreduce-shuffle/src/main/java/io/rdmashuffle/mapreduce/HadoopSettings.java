@@ -1,5 +1,6 @@
 package io.rdmashuffle.mapreduce;
 
+import io.rdmashuffle.mapreduce.compat.HadoopRelease;
 import io.rdmashuffle.transport.api.Configuration;
 import io.rdmashuffle.transport.api.Key;
 import io.rdmashuffle.transport.api.RdmaPolicy;
@@ -32,14 +33,16 @@ final class HadoopSettings {
 
   /** If so, {@link #read} would allow RDMA without requiring it, and have nothing to say. */
   static boolean areDefaults(org.apache.hadoop.conf.Configuration conf) {
-    return conf.getPropsWithPrefix(PREFIX).isEmpty() && !usesHttps(conf);
+    return conf.getPropsWithPrefix(PREFIX).isEmpty()
+        && !usesHttps(conf)
+        && HadoopRelease.objection().isEmpty();
   }
 
   private static boolean usesHttps(org.apache.hadoop.conf.Configuration conf) {
     return conf.getBoolean(MRConfig.SHUFFLE_SSL_ENABLED_KEY, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT);
   }
 
-  /** Empty, with the reason logged, if the settings rule out RDMA. */
+  /** Empty, with the reason logged, if the settings or this Hadoop rule out RDMA. */
   static Optional<RdmaPolicy> read(org.apache.hadoop.conf.Configuration conf, Logger log) {
     Map<String, String> values = new HashMap<>(conf.getPropsWithPrefix(PREFIX));
     // Hadoop takes whole numbers in hex too.
@@ -58,6 +61,12 @@ final class HadoopSettings {
     RdmaPolicy policy = RdmaPolicy.of(ours).orElse(null);
     if (policy == null) {
       log.info("RDMA is off, using HTTP: {}mode is off.", PREFIX);
+      return Optional.empty();
+    }
+    Optional<String> unsupported = HadoopRelease.objection();
+    if (unsupported.isPresent()) {
+      policy.enforce("MapReduce's shuffle", unsupported.get());
+      log.warn("RDMA is off, using HTTP: {}", unsupported.get());
       return Optional.empty();
     }
     ours.warnings().forEach(log::warn);

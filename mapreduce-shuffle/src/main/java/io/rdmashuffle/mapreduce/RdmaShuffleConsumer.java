@@ -135,7 +135,10 @@ public final class RdmaShuffleConsumer<K, V> implements ShuffleConsumerPlugin<K,
         fetchers.add(
             new SegmentCopier<>(task, scheduler, merger, metrics, failures, transport, rdmaBytes));
       }
-      fetchers.forEach(Fetcher::start);
+      // A method reference would name Fetcher's superclass, which Hadoop 3.4 lacks.
+      for (Fetcher<K, V> fetcher : fetchers) {
+        fetcher.start();
+      }
       FinishedMapPoller poller = new FinishedMapPoller(task, scheduler, Time::monotonicNow);
       StartRule rule = new StartRule(task.getJobConf().getNumMapTasks(), Time.monotonicNow());
       // The wait ends at the last copy, but also whenever a host has more work for the copiers.

@@ -15,6 +15,7 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import io.rdmashuffle.mapreduce.compat.NodeManagerMetrics;
 import io.rdmashuffle.transport.RdmaService;
 import io.rdmashuffle.transport.api.Causes;
 import io.rdmashuffle.transport.api.Credentials;
@@ -39,7 +40,6 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
   private static final Logger LOG = LoggerFactory.getLogger(RdmaShuffleHandler.class);
 
   private final Causes traces = new Causes();
-  private final Optional<NodeManagerMetrics> shuffleMetrics = NodeManagerMetrics.of(this);
   private volatile @Nullable RdmaService service;
 
   /** Called by the NodeManager. */
@@ -52,8 +52,11 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
             .map(policy -> RdmaService.start(policy, Host.ofService(), LOG::info, LOG::warn))
             .orElse(null);
     super.serviceStart();
+    if (service == null) {
+      return;
+    }
     for (Channel channel : allChannels) {
-      if (service != null && channel instanceof ServerChannel) {
+      if (channel instanceof ServerChannel) {
         // Added from another thread, it would miss connections until the loop had noticed it.
         channel.eventLoop().submit(() -> channel.pipeline().addFirst(new Acceptor())).get();
       }
@@ -89,7 +92,7 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
           request.uri(),
           secret);
       if (report.isPresent()) {
-        shuffleMetrics.ifPresent(metrics -> metrics.add(report.get()));
+        NodeManagerMetrics.add(this, report.get().bytes(), report.get().rounds());
         return CompletableFuture.completedFuture(new byte[0]);
       }
       JobID job = JobID.forName(name);

@@ -3,6 +3,7 @@ package io.rdmashuffle.mapreduce;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
@@ -20,7 +21,7 @@ class ArchitectureTest {
         .onlyDependOnClassesThat(
             resideInAnyPackage(
                     "",
-                    "io.rdmashuffle.mapreduce",
+                    "io.rdmashuffle.mapreduce..",
                     "io.rdmashuffle.transport",
                     "io.rdmashuffle.transport.api",
                     "java..",
@@ -34,8 +35,20 @@ class ArchitectureTest {
   }
 
   @Test
+  void onlyCompatUsesReflection() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..compat")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("java.lang.reflect")
+        .check(ADAPTER);
+  }
+
+  @Test
   void onlyWhatSettingsNameIsPublic() {
-    assertThat(Portability.publicNames(ADAPTER))
+    assertThat(
+            Portability.publicNames(ADAPTER.that(resideInAnyPackage("io.rdmashuffle.mapreduce"))))
         .containsExactlyInAnyOrder("RdmaShuffleHandler", "RdmaShuffleConsumer");
   }
 

@@ -15,6 +15,7 @@ import org.apache.hadoop.mapred.ShuffleHandler;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.JobCounter;
 import org.apache.hadoop.mapreduce.TaskCounter;
+import org.apache.hadoop.util.VersionInfo;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -148,6 +149,15 @@ class YarnTest {
     }
   }
 
+  @Test
+  @Tag("unsupported")
+  void anUnsupportedHadoopIsNamedAndShufflesAsStock() throws Exception {
+    assertThat(yarn.nodeLog(1))
+        .containsOnlyOnce(
+            "RDMA is off, using HTTP: Hadoop " + VersionInfo.getVersion() + " is not supported");
+    assertThat(run(sort, "mapreduce.shuffle.rdma.mode=auto").rdmaBytes).isZero();
+  }
+
   @ParameterizedTest
   @Order(2)
   @Tag("yarn")
@@ -208,8 +218,9 @@ class YarnTest {
   @Order(5)
   @Tag("yarn")
   @Tag("full")
-  void ourReducersReadFromAStockNodeAndFromOneOnJava17() throws Exception {
+  void ourReducersReadFromAStockNodeAndFromOneOnJava17WithoutItsOptions() throws Exception {
     startNode(3, Yarn.JAVA_HOME, ShuffleHandler.class);
+    yarn.leaveOutJavaOptions();
     startNode(4, System.getenv("RDMA_JAVA_17"), RdmaShuffleHandler.class);
     yarn.awaitNodes();
     assertThat(yarn.nodeLog(4)).contains("RDMA is off for the shuffle service, using TCP: Java 17");

@@ -26,13 +26,19 @@ import java.util.stream.Stream;
  */
 public final class Yarn implements AutoCloseable {
   public static final String JAVA_HOME = System.getProperty("java.home");
-  public static final String JVM_OPTIONS = QUICK_JVM + " " + Checkout.NATIVE_ACCESS;
+  public static final String JVM_OPTIONS =
+      QUICK_JVM
+          + " "
+          + Checkout.NATIVE_ACCESS
+          // Hadoop 3.4's web servers need it.
+          + " --add-opens=java.base/java.lang=ALL-UNNAMED";
 
   /** For a daemon to start on an emulated CPU. */
   private static final Duration PATIENCE = Fabric.PATIENCE.multipliedBy(10);
 
   private final Path folder;
   private final Map<String, Process> daemons = new HashMap<>();
+  private String options = JVM_OPTIONS;
 
   public Yarn(Path folder) throws IOException {
     assertThat(TestDevice.isInPrivateNetwork())
@@ -54,8 +60,13 @@ public final class Yarn implements AutoCloseable {
   /** Hadoop's jars, and ours as it is shipped. */
   public static List<String> classPath() throws IOException {
     Path target = ROOT.resolve("mapreduce-shuffle/target");
+    String flavour = System.getenv("HADOOP_FLAVOUR");
+    Path list =
+        flavour == null
+            ? target.resolve("test.classpath")
+            : ROOT.resolve("integration-tests/target/" + flavour + "/classpath");
     return Stream.concat(
-            Stream.of(Files.readString(target.resolve("test.classpath")).split(":"))
+            Stream.of(Files.readString(list).split(":"))
                 .filter(jar -> !jar.contains("rdma-transport")),
             Stream.of(target.resolve("rdma-shuffle-mapreduce.jar").toString()))
         .toList();
@@ -90,6 +101,11 @@ public final class Yarn implements AutoCloseable {
                     "mapreduce.shuffle.port=" + (9300 + number)),
                 Stream.of(settings))
             .flatMap(words -> words));
+  }
+
+  /** Nodes started from now on lack what Java 17 needs for RDMA. */
+  public void leaveOutJavaOptions() {
+    options = JVM_OPTIONS.replace(" " + Checkout.NATIVE_ACCESS, "");
   }
 
   public void awaitNodes() {
@@ -162,7 +178,7 @@ public final class Yarn implements AutoCloseable {
                 Stream.of(
                         // A killed daemon leaves its unpacked libraries behind.
                         Stream.of(javaHome + "/bin/java", "-Xmx512m", "-Djava.io.tmpdir=" + folder),
-                        Stream.of(JVM_OPTIONS.split(" ")),
+                        Stream.of(options.split(" ")),
                         Stream.of("org.apache.hadoop.yarn.server." + main))
                     .flatMap(words -> words)
                     .toList())

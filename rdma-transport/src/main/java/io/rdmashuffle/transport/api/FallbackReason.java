@@ -26,7 +26,8 @@ public enum FallbackReason {
   LOCAL_ERROR("localError", "Check that executor's log, disk and direct memory."),
   REPEATED_REQUEST(
       "repeatedRequest",
-      "A block did not decode, so Spark asked for it again: check the mapper's disks."),
+      "A block did not decode or, under RdmaPlugin, a task failed, and Spark tried again: see the"
+          + " executor's log."),
   VERIFY_MISMATCH(
       "verifyMismatch", "A block differed from its TCP copy: check both cards and their firmware.");
 

@@ -67,10 +67,15 @@ public record RdmaPolicy(Settings settings, boolean required) {
   /** Throws IllegalStateException if RDMA is down, and required. */
   public void enforce(String process, Status status) {
     if (status instanceof Status.Down down) {
-      Optional<String> unmet = unmetRequirement(process, down.explanation());
-      if (unmet.isPresent()) {
-        throw new IllegalStateException(unmet.get());
-      }
+      enforce(process, down.explanation());
+    }
+  }
+
+  /** Throws IllegalStateException if RDMA is required. */
+  public void enforce(String process, String whyNoRdma) {
+    Optional<String> unmet = unmetRequirement(process, whyNoRdma);
+    if (unmet.isPresent()) {
+      throw new IllegalStateException(unmet.get());
     }
   }
 }

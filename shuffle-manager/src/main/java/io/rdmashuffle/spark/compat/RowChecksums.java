@@ -1,5 +1,6 @@
 package io.rdmashuffle.spark.compat;
 
+import java.lang.reflect.Method;
 import java.util.stream.Stream;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.scheduler.MapStatus;
@@ -51,16 +52,17 @@ public abstract class RowChecksums {
   }
 
   private static final class Absent extends RowChecksums {
+    private static final Method STATUS =
+        Members.startingWith(
+            MapStatus$.class.getMethods(), "apply", BlockManagerId.class, long[].class, long.class);
+
     @Override
     public void add(int partition, @Nullable Object key, @Nullable Object value) {}
 
     @Override
     public MapStatus status(BlockManagerId server, long[] lengths, long mapId) {
       try {
-        return (MapStatus)
-            MapStatus$.class
-                .getMethod("apply", BlockManagerId.class, long[].class, long.class)
-                .invoke(MapStatus$.MODULE$, server, lengths, mapId);
+        return (MapStatus) STATUS.invoke(MapStatus$.MODULE$, server, lengths, mapId);
       } catch (ReflectiveOperationException e) {
         throw new LinkageError("can't make this Spark's MapStatus", e);
       }

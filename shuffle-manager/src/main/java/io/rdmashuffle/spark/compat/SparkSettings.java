@@ -15,6 +15,8 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext$;
 import org.apache.spark.internal.config.package$;
 import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.network.util.MapConfigProvider;
+import org.apache.spark.network.util.TransportConf;
 import org.slf4j.Logger;
 import scala.Option;
 import scala.Tuple2;
@@ -23,13 +25,20 @@ import scala.Tuple2;
 public record SparkSettings(SparkConf conf, RdmaPolicy policy) {
   public static final String PREFIX = "spark.shuffle.rdma.";
 
+  private static final long DEFAULT_MIN_OVERHEAD_MIB = 384;
   private static final Logger LOG = Loggers.of(SparkSettings.class);
 
-  /** Empty, and logged, if the mode is off. */
+  /** Empty, and logged, if the mode is off or this Spark is not supported. */
   public static Optional<SparkSettings> read(SparkConf conf) {
     Optional<RdmaPolicy> policy = RdmaPolicy.of(configurationOf(conf));
     if (policy.isEmpty()) {
       LOG.info("RDMA is off, using TCP: {}mode is off.", PREFIX);
+    }
+    Optional<String> unsupported = SparkRelease.objection();
+    if (policy.isPresent() && unsupported.isPresent()) {
+      policy.get().enforce("this application", unsupported.get());
+      LOG.warn("RDMA is off, using Spark's own shuffle: {}", unsupported.get());
+      return Optional.empty();
     }
     return policy.map(found -> new SparkSettings(conf, found));
   }
@@ -78,6 +87,15 @@ public record SparkSettings(SparkConf conf, RdmaPolicy policy) {
             : RdmaPolicy.Encryption.CONNECTIONS);
   }
 
+  /** What Spark's own client for shuffle blocks would read. */
+  public TransportConf transportConf() {
+    Map<String, String> values = new HashMap<>();
+    for (Tuple2<String, String> entry : conf.getAll()) {
+      values.put(entry._1(), entry._2());
+    }
+    return new TransportConf("shuffle", new MapConfigProvider(values));
+  }
+
   /** An executor at that address, and the memory that it can spare. */
   public Host host(InetAddress address) {
     int cores = (Integer) conf.get(keys().EXECUTOR_CORES());
@@ -92,7 +110,7 @@ public record SparkSettings(SparkConf conf, RdmaPolicy policy) {
     }
     long usualMib =
         Math.max(
-            (Long) conf.get(keys().EXECUTOR_MIN_MEMORY_OVERHEAD()),
+            minOverheadMib(),
             (long)
                 ((Long) conf.get(keys().EXECUTOR_MEMORY())
                     * (Double) conf.get(keys().EXECUTOR_MEMORY_OVERHEAD_FACTOR())));
@@ -105,9 +123,16 @@ public record SparkSettings(SparkConf conf, RdmaPolicy policy) {
                 keys().EXECUTOR_MEMORY_OVERHEAD().key()));
   }
 
+  private long minOverheadMib() {
+    return SparkRelease.is3()
+        ? DEFAULT_MIN_OVERHEAD_MIB
+        : (Long) conf.get(keys().EXECUTOR_MIN_MEMORY_OVERHEAD());
+  }
+
   /** Three quarters of Spark's default overhead, of which we take the fourth. */
   private long jvmNeedBytes() {
-    long defaultMib = Math.max(384, (Long) conf.get(keys().EXECUTOR_MEMORY()) / 10);
+    long defaultMib =
+        Math.max(DEFAULT_MIN_OVERHEAD_MIB, (Long) conf.get(keys().EXECUTOR_MEMORY()) / 10);
     return (defaultMib << 20) / 4 * 3;
   }
 }

@@ -1,6 +1,6 @@
 package io.rdmashuffle.spark.discovery;
 
-import io.rdmashuffle.spark.compat.HiddenFields;
+import io.rdmashuffle.spark.compat.StoreClients;
 import io.rdmashuffle.transport.ServiceEndpointCache;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.Incidents;
@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
+import org.apache.spark.network.client.TransportClientFactory;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 
 /**
@@ -16,7 +17,7 @@ import org.apache.spark.network.shuffle.BlockStoreClient;
 public final class ServiceLocator {
   private record Service(String host, int port) {}
 
-  private final BlockStoreClient tcp;
+  private final TransportClientFactory connections;
   private final ServiceQuestion question;
   private final Duration timeout;
   private final Incidents incidents;
@@ -24,7 +25,7 @@ public final class ServiceLocator {
 
   public ServiceLocator(
       BlockStoreClient tcp, ServiceQuestion question, Duration timeout, Incidents incidents) {
-    this.tcp = tcp;
+    connections = StoreClients.connectionsOf(tcp);
     this.question = question;
     this.timeout = timeout;
     this.incidents = incidents;
@@ -42,7 +43,7 @@ public final class ServiceLocator {
   private byte[] ask(Service service) throws IOException {
     try {
       ByteBuffer reply =
-          HiddenFields.connectionsOf(tcp)
+          connections
               .createClient(service.host, service.port, true)
               .sendRpcSync(question.encode(), timeout.toMillis());
       byte[] answer = new byte[reply.remaining()];

@@ -28,7 +28,6 @@ import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import scala.Option;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Serves the registry, collects the figures, and stops an application that requires RDMA and can't
@@ -66,11 +65,12 @@ public final class DriverSide {
       throw new IllegalStateException(reason);
     }
     if (listening.compareAndSet(false, true)) {
-      watch(context);
+      attachTo(context);
     }
   }
 
-  private void watch(SparkContext context) {
+  /** Once, when the context has its UI and its event log. */
+  void attachTo(SparkContext context) {
     env.metricsSystem().registerSource(stats);
     if (context.ui().isDefined()) {
       context.ui().get().attachTab(new RdmaTab(context.ui().get(), stats));
@@ -96,9 +96,11 @@ public final class DriverSide {
             });
     // Those that left before there was a listener.
     Set<String> departed = registry.executorIds();
-    CollectionConverters.asJava(env.blockManager().master().getMemoryStatus())
-        .keySet()
-        .forEach(live -> departed.remove(live.executorId()));
+    env.blockManager()
+        .master()
+        .getMemoryStatus()
+        .keysIterator()
+        .foreach(live -> departed.remove(live.executorId()));
     departed.forEach(this::forget);
   }
 

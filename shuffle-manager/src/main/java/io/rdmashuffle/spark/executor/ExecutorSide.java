@@ -3,21 +3,16 @@ package io.rdmashuffle.spark.executor;
 import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SparkSettings;
+import io.rdmashuffle.spark.compat.WireEncryption;
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
 import io.rdmashuffle.spark.discovery.ServiceLocator;
 import io.rdmashuffle.spark.discovery.ServiceQuestion;
 import io.rdmashuffle.spark.fetch.FetchRouter;
-import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.fetch.RouteRule;
 import io.rdmashuffle.spark.fetch.Trust;
-import io.rdmashuffle.spark.format.Compression;
-import io.rdmashuffle.spark.read.ReadRange;
-import io.rdmashuffle.spark.read.Readers;
 import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.StatsSender;
-import io.rdmashuffle.spark.write.ExposingWriter;
-import io.rdmashuffle.spark.write.Writers;
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.Threads;
 import io.rdmashuffle.transport.api.Credentials;
@@ -32,36 +27,29 @@ import java.net.UnknownHostException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.function.Function;
 import org.apache.spark.SecurityManager;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.TaskContext;
-import org.apache.spark.network.netty.SparkTransportConf;
-import org.apache.spark.shuffle.BaseShuffleHandle;
-import org.apache.spark.shuffle.IndexShuffleBlockResolver;
-import org.apache.spark.shuffle.ShuffleHandle;
-import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
-import org.apache.spark.shuffle.ShuffleReader;
-import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
-import org.apache.spark.shuffle.ShuffleWriter;
-import org.apache.spark.util.TaskCompletionListener;
+import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
 
-/** Everything that runs inside an executor, started and wired together. */
-public final class ExecutorSide implements AutoCloseable {
+/** An executor's transport, routes and figures, started and wired together. */
+public abstract sealed class ExecutorSide implements AutoCloseable permits ManagerSide, PluginSide {
+  final FetchRouter router;
+  final RdmaMetrics metrics;
+  final StatsSender stats;
   private final SparkEnv env;
   private final RdmaPolicy policy;
   private final ExecutorService directoryThread = Threads.pool("rdma-directory", 1);
   private final @Nullable RdmaTransport transport;
   private final Status firstStatus;
-  private final FetchRouter router;
-  private final Writers writers;
-  private final Readers readers;
-  private final StatsSender stats;
 
-  /** Waits for the driver and the device. */
-  ExecutorSide(SparkEnv env, SparkSettings settings, IndexShuffleBlockResolver files) {
+  /** Waits for the driver and the device, unless an obstacle rules out RDMA. */
+  ExecutorSide(
+      SparkEnv env,
+      SparkSettings settings,
+      BlockStoreClient tcp,
+      MapOutputStore store,
+      Optional<Status.Down> obstacle) {
     this.env = env;
     policy = settings.policy();
     DriverRpc driver = DriverRpc.connect(env);
@@ -78,7 +66,7 @@ public final class ExecutorSide implements AutoCloseable {
 
     SecurityManager security = env.securityManager();
     Optional<Status.Down> objection =
-        settings.objection(security.isEncryptionEnabled() || security.isSslRpcEnabled());
+        obstacle.or(() -> settings.objection(WireEncryption.ofExecutor(security)));
     RdmaTransport started = null;
     ServiceLocator services = null;
     try {
@@ -89,18 +77,10 @@ public final class ExecutorSide implements AutoCloseable {
                 security.isAuthenticationEnabled() ? security.getSecretKey() : null);
         started =
             RdmaTransport.start(
-                policy.settings(),
-                settings.host(ownAddress(env)),
-                credentials,
-                storeOf(files),
-                log);
+                policy.settings(), settings.host(ownAddress(env)), credentials, store, log);
         if (env.blockManager().externalShuffleServiceEnabled()) {
           services =
-              new ServiceLocator(
-                  env.blockManager().blockStoreClient(),
-                  identity,
-                  policy.settings().connectTimeout(),
-                  incidents);
+              new ServiceLocator(tcp, identity, policy.settings().connectTimeout(), incidents);
         }
       }
     } catch (IOException e) {
@@ -115,7 +95,7 @@ public final class ExecutorSide implements AutoCloseable {
     transport = started;
     firstStatus = started == null ? objection.orElseThrow() : started.status();
 
-    RdmaMetrics metrics = new RdmaMetrics(transport, incidents);
+    metrics = new RdmaMetrics(transport, incidents);
     Trust trust = new Trust(policy.settings().verifyFraction());
     router =
         new FetchRouter(
@@ -124,23 +104,12 @@ public final class ExecutorSide implements AutoCloseable {
             trust,
             metrics,
             incidents,
-            SparkTransportConf.fromSparkConf(
-                env.conf(), "shuffle", 0, Option.empty(), Option.empty()));
-    Compression compression = Compression.of(env.conf());
-    writers = new Writers(env, files, policy.settings().writer(), compression, metrics);
-    readers = new Readers(env, files, policy.settings().reader(), compression, metrics);
+            settings.transportConf());
     stats =
         new StatsSender(
             driver, () -> ExecutorStats.of(env.executorId(), status(), metrics.values()));
     sender.complete(stats);
     env.metricsSystem().registerSource(metrics);
-  }
-
-  private static MapOutputStore storeOf(IndexShuffleBlockResolver files) {
-    return (shuffleId, mapId) ->
-        new MapOutputStore.OutputFiles(
-            files.getDataFile(shuffleId, mapId).toPath(),
-            files.getIndexFile(shuffleId, mapId, Option.empty()).toPath());
   }
 
   private static InetAddress ownAddress(SparkEnv env) {
@@ -161,39 +130,7 @@ public final class ExecutorSide implements AutoCloseable {
     policy.enforce("executor " + env.executorId(), firstStatus);
   }
 
-  /** {@code stock} is the stock manager's {@code getWriter} for this task. */
-  public <K, V> ShuffleWriter<K, V> newWriter(
-      BaseShuffleHandle<K, V, ?> handle,
-      long mapId,
-      TaskContext task,
-      ShuffleWriteMetricsReporter metrics,
-      Function<ShuffleHandle, ShuffleWriter<K, V>> stock) {
-    return new ExposingWriter<>(
-        writers.open(handle, mapId, task, metrics, stock), () -> expose(handle.shuffleId(), mapId));
-  }
-
-  public <K, C> ShuffleReader<K, C> newReader(
-      BaseShuffleHandle<K, Object, C> handle,
-      ReadRange range,
-      TaskContext task,
-      ShuffleReadMetricsReporter metrics) {
-    return readers.open(handle.dependency(), range, newClient(task), task, metrics);
-  }
-
-  /** Its fetches end with the task. */
-  private RdmaBlockStoreClient newClient(TaskContext task) {
-    RdmaBlockStoreClient client =
-        new RdmaBlockStoreClient(router, env.blockManager().blockStoreClient());
-    task.addTaskCompletionListener(
-        (TaskCompletionListener)
-            finished -> {
-              client.close();
-              stats.nudge();
-            });
-    return client;
-  }
-
-  private void expose(int shuffleId, long mapId) {
+  void expose(int shuffleId, long mapId) {
     // In local mode nobody could ever read it.
     if (transport != null && !env.blockManager().blockManagerId().isDriver()) {
       transport.expose(shuffleId, mapId);
@@ -202,7 +139,6 @@ public final class ExecutorSide implements AutoCloseable {
   }
 
   public void remove(int shuffleId) {
-    readers.forget(shuffleId);
     if (transport != null) {
       transport.remove(shuffleId);
       stats.nudge();
@@ -216,7 +152,6 @@ public final class ExecutorSide implements AutoCloseable {
       transport.close();
     }
     router.close();
-    readers.close();
     directoryThread.shutdown();
   }
 }

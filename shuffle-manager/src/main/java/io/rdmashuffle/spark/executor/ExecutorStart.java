@@ -1,6 +1,7 @@
 package io.rdmashuffle.spark.executor;
 
 import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.compat.SparkEnvs;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.transport.Threads;
 import java.util.Optional;
@@ -9,33 +10,36 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
-import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.slf4j.Logger;
 
 /**
  * Starts an executor's side in the background. Until its manager is built, Spark 4.0 and 4.1 fail
  * any block request that reaches an executor, so the constructor must not take long.
  */
-public final class ExecutorStart implements AutoCloseable {
+public final class ExecutorStart<S extends ExecutorSide> implements AutoCloseable {
   /** Spark's own patience with a driver, by default. */
   private static final long PATIENCE_NANOS = TimeUnit.MINUTES.toNanos(2);
 
   private static final Logger LOG = Loggers.of(ExecutorStart.class);
 
-  private final CompletableFuture<Optional<ExecutorSide>> side = new CompletableFuture<>();
+  private final CompletableFuture<Optional<S>> side = new CompletableFuture<>();
   private final long deadline = System.nanoTime() + PATIENCE_NANOS;
   private final AtomicBoolean overdue = new AtomicBoolean();
 
-  public ExecutorStart(SparkEnv env, SparkConf conf, IndexShuffleBlockResolver files) {
+  public ExecutorStart(SparkConf conf, BiFunction<SparkEnv, SparkSettings, S> factory) {
+    Supplier<SparkEnv> env = SparkEnvs.ofExecutor(conf);
     Threads.named("rdma-start")
         .newThread(
             () -> {
               try {
                 side.complete(
-                    SparkSettings.read(conf).flatMap(settings -> start(env, settings, files)));
+                    SparkSettings.read(conf)
+                        .flatMap(settings -> start(env.get(), settings, factory)));
               } catch (RuntimeException | Error e) {
                 side.completeExceptionally(e);
               }
@@ -43,10 +47,10 @@ public final class ExecutorStart implements AutoCloseable {
         .start();
   }
 
-  private static Optional<ExecutorSide> start(
-      SparkEnv env, SparkSettings settings, IndexShuffleBlockResolver files) {
+  private static <S> Optional<S> start(
+      SparkEnv env, SparkSettings settings, BiFunction<SparkEnv, SparkSettings, S> factory) {
     try {
-      return Optional.of(new ExecutorSide(env, settings, files));
+      return Optional.of(factory.apply(env, settings));
     } catch (RuntimeException | LinkageError e) {
       if (settings.policy().required()) {
         throw e;
@@ -57,9 +61,9 @@ public final class ExecutorStart implements AutoCloseable {
   }
 
   /** For a task. Empty if it must use Spark's own shuffle; throws if a setting forbids going on. */
-  public Optional<ExecutorSide> await() {
+  public Optional<S> await() {
     try {
-      Optional<ExecutorSide> started = side.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+      Optional<S> started = side.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
       started.ifPresent(ExecutorSide::checkRequirement);
       return started;
     } catch (ExecutionException e) {
@@ -78,7 +82,7 @@ public final class ExecutorStart implements AutoCloseable {
   }
 
   /** Runs at once if the side has started, and else when it has. */
-  public void whenStarted(Consumer<ExecutorSide> action) {
+  public void whenStarted(Consumer<S> action) {
     var unused = side.thenAccept(started -> started.ifPresent(action));
   }
 

@@ -63,6 +63,11 @@ public final class FetchRouter implements AutoCloseable {
     follow(rule.first(call, failedToDecode), call, task);
   }
 
+  /** A block that RDMA brought has proved to differ from its file. */
+  void distrust(String block) {
+    trust.lose(block);
+  }
+
   private void follow(Route route, BlockCall call, TaskFetches task) {
     if (route instanceof Route.Tcp tcp) {
       call.fetchOverTcp(

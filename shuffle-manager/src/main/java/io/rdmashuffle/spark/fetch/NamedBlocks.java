@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
-import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.jspecify.annotations.Nullable;
 
@@ -20,25 +19,7 @@ final class NamedBlocks {
   private String currentName = "";
 
   WantedBlock want(String name, BlockFetchingListener listener) {
-    return new WantedBlock() {
-      @Override
-      public String name() {
-        return name;
-      }
-
-      @Override
-      public void onArrival(ManagedBuffer bytes, @Nullable RdmaBlock viaRdma) {
-        if (viaRdma != null) {
-          unopened.put(name, viaRdma);
-        }
-        listener.onBlockFetchSuccess(name, bytes);
-      }
-
-      @Override
-      public void onFailure(Throwable cause) {
-        listener.onBlockFetchFailure(name, cause);
-      }
-    };
+    return new NamedBlock(name, listener, unopened::put);
   }
 
   /** Spark reads one block at a time, and has now come to this one. Null unless RDMA brought it. */

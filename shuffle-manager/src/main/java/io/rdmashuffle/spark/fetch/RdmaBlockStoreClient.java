@@ -1,5 +1,6 @@
 package io.rdmashuffle.spark.fetch;
 
+import io.rdmashuffle.spark.compat.ForwardingClient;
 import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.format.BlockNames;
 import io.rdmashuffle.transport.api.BlockRequest;
@@ -9,7 +10,6 @@ import java.util.stream.Stream;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.DownloadFileManager;
-import org.apache.spark.network.shuffle.MergedBlocksMetaListener;
 import org.apache.spark.network.shuffle.checksum.Cause;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManagerId;
@@ -18,17 +18,16 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /** The client of one shuffle reader. What is not a fetch goes to Spark's own client. */
-public final class RdmaBlockStoreClient extends BlockStoreClient {
+public final class RdmaBlockStoreClient extends ForwardingClient {
   private static final Logger LOG = Loggers.of(RdmaBlockStoreClient.class);
 
   private final FetchRouter router;
-  private final BlockStoreClient tcp;
   private final TaskFetches task = new TaskFetches();
   private final NamedBlocks named = new NamedBlocks();
 
   public RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp) {
+    super(tcp);
     this.router = router;
-    this.tcp = tcp;
   }
 
   @Override
@@ -84,17 +83,6 @@ public final class RdmaBlockStoreClient extends BlockStoreClient {
     }
     return tcp.diagnoseCorruption(
         host, port, execId, shuffleId, mapId, reduceId, checksum, algorithm);
-  }
-
-  @Override
-  public void getMergedBlockMeta(
-      String host,
-      int port,
-      int shuffleId,
-      int shuffleMergeId,
-      int reduceId,
-      MergedBlocksMetaListener listener) {
-    tcp.getMergedBlockMeta(host, port, shuffleId, shuffleMergeId, reduceId, listener);
   }
 
   /** The task has ended: cancels its fetches. */

@@ -42,6 +42,11 @@ public final class Trust {
         return true;
       }
     }
+    lose(description);
+    return false;
+  }
+
+  void lose(String description) {
     if (lost.compareAndSet(false, true)) {
       LOG.error(
           "RDMA is off for good on this executor, using TCP: {} differed"
@@ -50,7 +55,6 @@ public final class Trust {
               + " firmware.",
           description);
     }
-    return false;
   }
 
   /** Reading a Netty buffer's own stream would use the buffer up. */

@@ -1,13 +1,12 @@
 package io.rdmashuffle.spark.read;
 
-import io.rdmashuffle.spark.compat.ChangedSignatures;
+import io.rdmashuffle.spark.compat.Sorters;
 import java.util.function.Supplier;
 import org.apache.spark.Aggregator;
 import org.apache.spark.InterruptibleIterator;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.ShuffleReader;
-import org.apache.spark.util.collection.ExternalSorter;
 import scala.Option;
 import scala.Product2;
 import scala.collection.Iterator;
@@ -31,33 +30,39 @@ final class CombiningReader<K, C> implements ShuffleReader<K, C> {
   @Override
   public Iterator<Product2<K, C>> read() {
     Iterator<?> fetched = records.get();
-    if (dependency.keyOrdering().isDefined()) {
-      return new InterruptibleIterator<>(
-          task, newSorter().insertAllAndUpdateMetrics(typed(fetched)));
+    if (dependency.keyOrdering().isEmpty()) {
+      return dependency.aggregator().isEmpty()
+          ? typed(fetched)
+          : new InterruptibleIterator<>(task, typed(aggregated(fetched)));
     }
-    if (dependency.aggregator().isEmpty()) {
-      return typed(fetched);
-    }
-    Aggregator<K, Object, C> aggregator = dependency.aggregator().get();
     return new InterruptibleIterator<>(
         task,
-        typed(
-            dependency.mapSideCombine()
-                ? aggregator.combineCombinersByKey(typed(fetched), task)
-                : aggregator.combineValuesByKey(typed(fetched), task)));
+        Sorters.aggregateToo()
+            ? Sorters.create(task, sortersAggregator(), dependency)
+                .insertAllAndUpdateMetrics(typed(fetched))
+            : Sorters.create(task, Option.empty(), dependency)
+                .insertAllAndUpdateMetrics(typed(aggregated(fetched))));
   }
 
-  private ExternalSorter<K, Object, C> newSorter() {
-    Option<?> aggregator =
-        dependency
-            .aggregator()
-            .map(
-                user ->
-                    dependency.mapSideCombine()
-                        ? new Aggregator<K, C, C>(
-                            combined -> combined, user.mergeCombiners(), user.mergeCombiners())
-                        : user);
-    return ChangedSignatures.newSorter(task, aggregator, dependency);
+  private Iterator<?> aggregated(Iterator<?> fetched) {
+    if (dependency.aggregator().isEmpty()) {
+      return fetched;
+    }
+    Aggregator<K, Object, C> aggregator = dependency.aggregator().get();
+    return dependency.mapSideCombine()
+        ? aggregator.combineCombinersByKey(typed(fetched), task)
+        : aggregator.combineValuesByKey(typed(fetched), task);
+  }
+
+  private Option<?> sortersAggregator() {
+    return dependency
+        .aggregator()
+        .map(
+            user ->
+                dependency.mapSideCombine()
+                    ? new Aggregator<K, C, C>(
+                        combined -> combined, user.mergeCombiners(), user.mergeCombiners())
+                    : user);
   }
 
   /** What the records hold depends on the dependency, which the compiler can't know. */

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.rdmashuffle.spark.compat.ChangedSignatures;
+import io.rdmashuffle.spark.compat.BlockHandlers;
 import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import java.io.File;
@@ -58,7 +58,8 @@ public abstract class YarnService extends AuxiliaryService {
     values.replaceAll((key, value) -> value.strip());
     TransportConf transportConf = new TransportConf("shuffle", new MapConfigProvider(values));
     DBBackend backend =
-        DBBackend.byName(conf.getTrimmed("spark.shuffle.service.db.backend", "ROCKSDB"));
+        DBBackend.byName(
+            conf.getTrimmed("spark.shuffle.service.db.backend", BlockHandlers.defaultDatabase()));
     if (conf.getBoolean("spark.authenticate", false)) {
       secrets = new YarnSecrets(backend, stateFolder(backend, "sparkShuffleRecovery"));
     }
@@ -90,7 +91,7 @@ public abstract class YarnService extends AuxiliaryService {
         Stream.of(getConfig().getTrimmedStrings("yarn.nodemanager.local-dirs"))
             .map(folder -> new Path(folder).toUri().getPath())
             .toArray(String[]::new);
-    return ChangedSignatures.newBlockHandler(
+    return BlockHandlers.create(
         conf,
         stateFolder(backend, "registeredExecutors"),
         stateFolder(backend, "sparkShuffleMergeRecovery"),

@@ -1,14 +1,15 @@
 package org.apache.spark.shuffle.rdma;
 
+import io.rdmashuffle.spark.compat.SparkEnvs;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.driver.DriverSide;
-import io.rdmashuffle.spark.executor.ExecutorSide;
 import io.rdmashuffle.spark.executor.ExecutorStart;
+import io.rdmashuffle.spark.executor.ManagerSide;
 import io.rdmashuffle.spark.read.ReadRange;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.ShuffleHandle;
@@ -27,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RdmaShuffleManager extends SortShuffleManager {
   private final SparkConf conf;
-  private final @Nullable DriverSide driver;
+  private final @Nullable CompletableFuture<DriverSide> driver;
   private final boolean isOff;
-  private @Nullable ExecutorStart executor;
+  private @Nullable ExecutorStart<ManagerSide> executor;
 
   /** Called by Spark. */
   public RdmaShuffleManager(SparkConf conf, boolean isDriver) {
@@ -38,19 +39,22 @@ public final class RdmaShuffleManager extends SortShuffleManager {
     driver =
         isDriver
             ? SparkSettings.read(conf)
-                .map(settings -> new DriverSide(SparkEnv.get(), settings, Summary::of))
+                .map(
+                    settings ->
+                        SparkEnvs.ofDriver(conf)
+                            .thenApply(env -> new DriverSide(env, settings, Summary::of)))
                 .orElse(null)
             : null;
     isOff = isDriver && driver == null;
     // At once, so that peers can find an executor before it holds any output.
-    executor = isDriver ? null : new ExecutorStart(SparkEnv.get(), conf, shuffleBlockResolver());
+    executor = isDriver ? null : startExecutor();
   }
 
   @Override
   public <K, V, C> ShuffleHandle registerShuffle(
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
     if (driver != null) {
-      driver.onShuffle(dependency.rdd().context());
+      driver.join().onShuffle(dependency.rdd().context());
     }
     return super.registerShuffle(shuffleId, dependency);
   }
@@ -58,7 +62,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   @Override
   public <K, V> ShuffleWriter<K, V> getWriter(
       ShuffleHandle handle, long mapId, TaskContext context, ShuffleWriteMetricsReporter metrics) {
-    ExecutorSide side = executorSide();
+    ManagerSide side = executorSide();
     if (side == null) {
       return super.getWriter(handle, mapId, context, metrics);
     }
@@ -79,7 +83,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
       int endPartition,
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
-    ExecutorSide side = executorSide();
+    ManagerSide side = executorSide();
     if (side == null) {
       return super.getReader(
           handle, startMapIndex, endMapIndex, startPartition, endPartition, context, metrics);
@@ -112,16 +116,21 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   }
 
   /** In local mode the driver's manager also runs tasks, and is built too early to start then. */
-  private @Nullable ExecutorSide executorSide() {
+  private @Nullable ManagerSide executorSide() {
     synchronized (this) {
       if (executor == null && !isOff) {
-        executor = new ExecutorStart(SparkEnv.get(), conf, shuffleBlockResolver());
+        executor = startExecutor();
       }
     }
     return executorStart().flatMap(ExecutorStart::await).orElse(null);
   }
 
-  private synchronized Optional<ExecutorStart> executorStart() {
+  private ExecutorStart<ManagerSide> startExecutor() {
+    return new ExecutorStart<>(
+        conf, (env, settings) -> new ManagerSide(env, settings, shuffleBlockResolver()));
+  }
+
+  private synchronized Optional<ExecutorStart<ManagerSide>> executorStart() {
     return Optional.ofNullable(executor);
   }
 }

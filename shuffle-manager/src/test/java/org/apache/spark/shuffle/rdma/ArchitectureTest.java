@@ -59,6 +59,7 @@ class ArchitectureTest {
                 "com.github.luben.zstd..",
                 "com.sun.management",
                 "jakarta.servlet..",
+                "javax.servlet..",
                 "com.fasterxml.jackson..",
                 "org.apache.hadoop..",
                 "org.apache.commons.collections4..",
@@ -107,12 +108,22 @@ class ArchitectureTest {
         .check(ADAPTER);
   }
 
+  /** The check of each release initialises these classes, and calls nothing in them. */
+  @Test
+  void membersAreFoundByNameOnlyForConstants() {
+    assertThat(ADAPTER.get(OURS + "compat.Members").getMethodCallsToSelf())
+        .filteredOn(call -> !call.getName().equals("read"))
+        .isNotEmpty()
+        .allMatch(call -> call.getOrigin().getName().equals("<clinit>"));
+  }
+
   @Test
   void sparksPackageHasOnlyWhatSettingsAndEventLogsName() {
     assertThat(ADAPTER.that(JavaClass.Predicates.resideInAPackage(NAMED)))
         .filteredOn(JavaClass::isTopLevelClass)
         .extracting(JavaClass::getSimpleName)
         .containsExactlyInAnyOrder(
+            "RdmaPlugin",
             "RdmaShuffleManager",
             "RdmaShuffleService",
             "RdmaYarnShuffleService",

@@ -1,0 +1,14 @@
+package io.rdmashuffle.transport.api;
+
+/** Spark's shuffle managers by their names, for the driver and the doctor alike. */
+public final class SparkManagers {
+  public static final String KEY = "spark.shuffle.manager";
+  public static final String OURS = "org.apache.spark.shuffle.rdma.RdmaShuffleManager";
+
+  private SparkManagers() {}
+
+  /** Celeborn's and Uniffle's, also as Comet and Gluten wrap them. */
+  public static boolean keepsNoLocalFiles(String manager) {
+    return manager.matches("(?i).*(celeborn|uniffle|RssShuffleManager).*");
+  }
+}

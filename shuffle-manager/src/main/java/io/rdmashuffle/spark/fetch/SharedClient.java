@@ -1,0 +1,117 @@
+package io.rdmashuffle.spark.fetch;
+
+import io.rdmashuffle.spark.compat.ForwardingClient;
+import io.rdmashuffle.spark.compat.StoreClients;
+import io.rdmashuffle.spark.format.BlockNames;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.network.shuffle.BlockFetchingListener;
+import org.apache.spark.network.shuffle.BlockStoreClient;
+import org.apache.spark.network.shuffle.DownloadFileManager;
+import org.apache.spark.network.shuffle.checksum.Cause;
+import org.apache.spark.storage.ShuffleBlockId;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one client of all an executor's tasks, under another shuffle manager. That manager decodes
+ * the blocks, so only what it does next can tell us of a damaged one. For any thread.
+ */
+public final class SharedClient extends ForwardingClient {
+  private final Supplier<Optional<FetchRouter>> router;
+  private final Map<Long, TaskFetches> byTask = new ConcurrentHashMap<>();
+
+  /** Not by task, since both sides of a self-join read the same blocks. */
+  private final Map<Object, Set<String>> broughtByIterator = new WeakHashMap<>();
+
+  /** {@code router} may block while RDMA starts, and is empty if it did not. */
+  public SharedClient(BlockStoreClient tcp, Supplier<Optional<FetchRouter>> router) {
+    super(tcp);
+    this.router = router;
+  }
+
+  @Override
+  public void fetchBlocks(
+      String host,
+      int port,
+      String execId,
+      String[] blockIds,
+      BlockFetchingListener listener,
+      @Nullable DownloadFileManager downloads) {
+    FetchRouter started = router.get().orElse(null);
+    if (started == null) {
+      tcp.fetchBlocks(host, port, execId, blockIds, listener, downloads);
+      return;
+    }
+    TaskContext task = TaskContext.get();
+    Set<String> brought = broughtTo(StoreClients.iteratorOf(listener));
+    List<NamedBlock> blocks =
+        Stream.of(blockIds)
+            .map(id -> new NamedBlock(id, listener, (name, unused) -> brought.add(name)))
+            .toList();
+    started.fetch(
+        new BlockCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
+        brought.contains(blockIds[0]) || (task != null && mayHaveFailedOnDamage(task)),
+        task == null ? new TaskFetches() : fetchesOf(task));
+  }
+
+  /**
+   * Whatever a card does to blocks, the job then ends as it would on TCP. A stage's first repeat
+   * stays on RDMA: it mostly follows the loss of an executor, and Spark allows two more.
+   */
+  private static boolean mayHaveFailedOnDamage(TaskContext task) {
+    return task.attemptNumber() > 0 || task.stageAttemptNumber() > 1;
+  }
+
+  private synchronized Set<String> broughtTo(Object iterator) {
+    return broughtByIterator.computeIfAbsent(iterator, unused -> ConcurrentHashMap.newKeySet());
+  }
+
+  private synchronized boolean wasBrought(String name) {
+    return broughtByIterator.values().stream().anyMatch(names -> names.contains(name));
+  }
+
+  private TaskFetches fetchesOf(TaskContext task) {
+    TaskFetches fresh = new TaskFetches();
+    TaskFetches known = byTask.putIfAbsent(task.taskAttemptId(), fresh);
+    if (known != null) {
+      return known;
+    }
+    task.addTaskCompletionListener(
+        (TaskCompletionListener)
+            finished -> {
+              byTask.remove(task.taskAttemptId());
+              fresh.end();
+            });
+    return fresh;
+  }
+
+  @Override
+  public Cause diagnoseCorruption(
+      String host,
+      int port,
+      String execId,
+      int shuffleId,
+      long mapId,
+      int reduceId,
+      long checksum,
+      String algorithm) {
+    Cause cause =
+        super.diagnoseCorruption(
+            host, port, execId, shuffleId, mapId, reduceId, checksum, algorithm);
+    String name = new ShuffleBlockId(shuffleId, mapId, reduceId).name();
+    if (cause == Cause.NETWORK_ISSUE && wasBrought(name)) {
+      router
+          .get()
+          .ifPresent(started -> started.distrust("block " + name + " from executor " + execId));
+    }
+    return cause;
+  }
+}
