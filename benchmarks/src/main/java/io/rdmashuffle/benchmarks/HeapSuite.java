@@ -59,7 +59,8 @@ public class HeapSuite implements BlockReceiver {
         // A fork would be driven through a socket on every interface, and this JVM does nothing
         // else.
         .forks(0)
-        .warmupIterations(Report.QUICK ? 1 : 3)
+        // Java 17 takes this long to compile each native call.
+        .warmupIterations(Report.QUICK ? 1 : 20)
         .warmupTime(TimeValue.seconds(1))
         .measurementIterations(Report.QUICK ? 2 : 5)
         .measurementTime(TimeValue.milliseconds(500))

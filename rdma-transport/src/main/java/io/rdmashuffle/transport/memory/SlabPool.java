@@ -5,6 +5,7 @@ import io.rdmashuffle.transport.verbs.Mapping;
 import io.rdmashuffle.transport.verbs.MemoryRegion;
 import io.rdmashuffle.transport.verbs.ProtectionDomain;
 import io.rdmashuffle.transport.verbs.VerbsException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -47,7 +48,12 @@ public final class SlabPool implements AutoCloseable {
         long offset = (long) number * slabBytes;
         MemoryRegion region =
             domain.registerBuffer(memory.address() + offset, slabBytes, remotelyWritable);
-        all.add(new Slab(this, number, region, memory.view(offset, slabBytes)));
+        // Only what peers write reaches consumers.
+        ByteBuffer bytes =
+            remotelyWritable
+                ? memory.view(offset, slabBytes)
+                : memory.unguardedView(offset, slabBytes);
+        all.add(new Slab(this, number, region, bytes));
       }
     } catch (VerbsException e) {
       all.forEach(slab -> slab.region().close());

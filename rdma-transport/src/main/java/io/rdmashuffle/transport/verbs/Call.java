@@ -84,6 +84,11 @@ enum Call {
         Libraries.addressOf(this), words[0], words[1], words[2], words[3], words[4], words[5]);
   }
 
+  /** As that, without the array, which Java 17 would allocate at each of the loop's wake-ups. */
+  long invoke(long first, long second) {
+    return Foreign.JVM.call(Libraries.addressOf(this), first, second, 0);
+  }
+
   /** For a function that returns a constant string. */
   String text(int code) {
     return Memory.getString(invoke(code));
@@ -118,8 +123,12 @@ enum Call {
   }
 
   /** As {@link #checked}, on a descriptor that may have nothing to give yet. */
-  boolean ready(long... arguments) throws VerbsException {
-    if ((int) invoke(arguments) >= 0) {
+  boolean ready(long first, long second) throws VerbsException {
+    return ready(first, second, 0);
+  }
+
+  boolean ready(long first, long second, long third) throws VerbsException {
+    if ((int) Foreign.JVM.call(Libraries.addressOf(this), first, second, third) >= 0) {
       return true;
     }
     int errno = Foreign.JVM.errno();

@@ -14,7 +14,9 @@ sealed interface Foreign permits StandardForeign, IncubatorForeign {
   /** A constant, so that the compiler inlines through it. See {@link NativeAccess} first. */
   Foreign JVM = Runtime.version().feature() == 17 ? new IncubatorForeign() : new StandardForeign();
 
-  /** Buffers over one range of memory. Once this is closed, using them throws. */
+  /**
+   * Buffers over one range of memory. If they are guarded, using them throws once this is closed.
+   */
   interface Views extends AutoCloseable {
     ByteBuffer slice(long offset, int length);
 
@@ -27,6 +29,9 @@ sealed interface Foreign permits StandardForeign, IncubatorForeign {
 
   long call(
       long function, long first, long second, long third, long fourth, long fifth, long sixth);
+
+  /** The same, for a function that is called often. */
+  long call(long function, long first, long second, long third);
 
   /**
    * What this thread's last {@link #call} left in errno. Java 17 can't save it in time, so there
@@ -42,5 +47,5 @@ sealed interface Foreign permits StandardForeign, IncubatorForeign {
 
   void set(long address, int sizeBytes, long value);
 
-  Views views(long address, long sizeBytes);
+  Views views(long address, long sizeBytes, boolean guarded);
 }

@@ -67,8 +67,8 @@ final class Incubator {
         .bindTo(invoke(method(SEGMENT, "globalNativeSegment")));
   }
 
-  static Foreign.Views views(long address, long sizeBytes, boolean closable) {
-    Object scope = invoke(method(SCOPE, closable ? "newSharedScope" : "globalScope"));
+  static Foreign.Views views(long address, long sizeBytes, boolean guarded) {
+    Object scope = invoke(method(SCOPE, guarded ? "newSharedScope" : "globalScope"));
     Object whole =
         invoke(method(ADDRESS, "asSegment", long.class, SCOPE), address(address), sizeBytes, scope);
     return new Foreign.Views() {
@@ -83,7 +83,9 @@ final class Incubator {
 
       @Override
       public void close() {
-        invoke(method(SCOPE, "close"), scope);
+        if (guarded) {
+          invoke(method(SCOPE, "close"), scope);
+        }
       }
     };
   }

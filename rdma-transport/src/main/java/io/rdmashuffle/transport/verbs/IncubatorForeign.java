@@ -19,7 +19,9 @@ final class IncubatorForeign implements Foreign {
   private static final MethodHandle SET_SHORT = access("setShortAtOffset", long.class, short.class);
   private static final MethodHandle SET_INT = access("setIntAtOffset", long.class, int.class);
   private static final MethodHandle SET_LONG = access("setLongAtOffset", long.class, long.class);
-  private static final Functions CALLS = new Functions(6);
+  private static final Functions OF_SIX_WORDS = new Functions(6);
+  private static final Functions OF_THREE_WORDS = new Functions(3);
+  // Apart from those, so that the search is short.
   private static final Functions VERBS = new Functions(3);
   private static final ThreadLocal<Errno> ERRNO = ThreadLocal.withInitial(Errno::new);
 
@@ -75,11 +77,12 @@ final class IncubatorForeign implements Foreign {
               .slice(0, Integer.BYTES)
               .order(ByteOrder.nativeOrder());
       // A first read loads classes, which could change errno.
-      save();
+      saveAfter(0);
     }
 
-    void save() {
+    long saveAfter(long result) {
       saved = live.getInt(0);
+      return result;
     }
   }
 
@@ -93,10 +96,18 @@ final class IncubatorForeign implements Foreign {
       long function, long first, long second, long third, long fourth, long fifth, long sixth) {
     Errno errno = ERRNO.get();
     try {
-      long result =
-          (long) CALLS.at(function).invokeExact(first, second, third, fourth, fifth, sixth);
-      errno.save();
-      return result;
+      return errno.saveAfter(
+          (long) OF_SIX_WORDS.at(function).invokeExact(first, second, third, fourth, fifth, sixth));
+    } catch (Throwable e) {
+      throw unchecked(e);
+    }
+  }
+
+  @Override
+  public long call(long function, long first, long second, long third) {
+    Errno errno = ERRNO.get();
+    try {
+      return errno.saveAfter((long) OF_THREE_WORDS.at(function).invokeExact(first, second, third));
     } catch (Throwable e) {
       throw unchecked(e);
     }
@@ -153,7 +164,7 @@ final class IncubatorForeign implements Foreign {
   }
 
   @Override
-  public Views views(long address, long sizeBytes) {
-    return Incubator.views(address, sizeBytes, true);
+  public Views views(long address, long sizeBytes, boolean guarded) {
+    return Incubator.views(address, sizeBytes, guarded);
   }
 }

@@ -53,6 +53,11 @@ final class StandardForeign implements Foreign {
   }
 
   @Override
+  public long call(long function, long first, long second, long third) {
+    return call(function, first, second, third, 0, 0, 0);
+  }
+
+  @Override
   public int errno() {
     return CALL_STATE.get().get(ValueLayout.JAVA_INT, ERRNO_OFFSET);
   }
@@ -89,8 +94,8 @@ final class StandardForeign implements Foreign {
 
   @Override
   @SuppressWarnings("MustBeClosedChecker") // Closed with the views.
-  public Views views(long address, long sizeBytes) {
-    Arena arena = Arena.ofShared();
+  public Views views(long address, long sizeBytes, boolean guarded) {
+    Arena arena = guarded ? Arena.ofShared() : Arena.global();
     MemorySegment whole = MemorySegment.ofAddress(address).reinterpret(sizeBytes, arena, null);
     return new Views() {
       @Override
@@ -100,7 +105,9 @@ final class StandardForeign implements Foreign {
 
       @Override
       public void close() {
-        arena.close();
+        if (guarded) {
+          arena.close();
+        }
       }
     };
   }
