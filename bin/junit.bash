@@ -17,7 +17,7 @@ junit() {
   libraries=$(<"$target/test.classpath")
   if [[ -n $flavour ]]; then
     "$root/integration-tests/releases" "$flavour"
-    libraries=$root/integration-tests/target/$flavour/jars/*:$(tr : '\n' <<<"$libraries" |
+    libraries="$root/integration-tests/target/$flavour/jars/*":$(tr : '\n' <<<"$libraries" |
       grep -E '/(rdma-|junit-|opentest4j|assertj|byte-buddy|awaitility|hamcrest|archunit|testcontainers)[^/]*$' | paste -sd:)
   fi
   read -ra inside <<<"${INSIDE:-}"
