@@ -30,10 +30,13 @@ public final class SparkEnvs {
   /** The supplier blocks until the executor's block manager has started. */
   public static Supplier<SparkEnv> ofExecutor(SparkConf conf) {
     SparkEnv current = SparkEnv.get();
-    return () ->
-        SparkRelease.is3()
-            ? await(conf, env -> env.blockManager().shuffleServerId() != null)
-            : current;
+    return () -> SparkRelease.is3() ? await(conf, SparkEnvs::hasBlockManager) : current;
+  }
+
+  /** Which of its two names comes first depends on whether there is a shuffle service. */
+  private static boolean hasBlockManager(SparkEnv env) {
+    return env.blockManager().blockManagerId() != null
+        && env.blockManager().shuffleServerId() != null;
   }
 
   /** The current one may still be that of an earlier context in this JVM. */
