@@ -35,6 +35,7 @@ struct id {
     uint8_t tos, route_timeout; // the two options as they were when the route was resolved
     struct ref peer;
     uint64_t peer_id;
+    uint64_t gives_up_at;   // while an iWARP connect is pending
     struct handshake heard; // the peer's request or reply
     struct id *listener;    // until the program has been told of this id
 };
@@ -64,4 +65,6 @@ struct ref member_bound_to(const union address *address);
 
 // The client's last step, which the real library takes inside rdma_get_cm_event.
 void connection_finish(struct id *id, struct event *established);
+// On iWARP nothing can end a pending connect: this waits for its outcome, as the kernel does.
+void connection_await_outcome(struct id *id);
 void connection_abandon(struct id *id);

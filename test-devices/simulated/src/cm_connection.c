@@ -3,6 +3,7 @@
 
 enum { REQUEST_DATA = 56, REPLY_DATA = 196, REJECT_DATA = 148, MAX_RETRIES = 7 };
 enum { REJECT_NO_LISTENER = 8, REJECT_BY_PROGRAM = 28 }; // rdma/ib_cm.h
+enum { IWARP_CONNECT_MS = 3000 };                        // erdma takes 20 seconds, and irdma 6 minutes
 
 // Messages that have yet to get through a dead fabric, oldest first.
 static struct in_transit {
@@ -116,11 +117,33 @@ int rdma_connect(struct rdma_cm_id *rdma, struct rdma_conn_param *param) {
     id->retry_count = request.retry_count;
     id->peer = member_bound_to(DESTINATION(id));
     id->state = CONNECTING;
+    if (fabric->traits.iwarp)
+        host_wake_at(id->gives_up_at = now() + IWARP_CONNECT_MS * MILLISECOND);
     if ((member_conditions(self) | member_conditions(id->peer)) & CONDITION(PORT_DOWN))
         tell_self(id, MSG_UNREACHABLE);
     else
         tell_peer(id, MSG_REQUEST, 0, &request);
     return 0;
+}
+
+static bool is_pending(const struct id *id) {
+    return id->state == CONNECTING && id->gives_up_at && !object_is_stale(&id->object);
+}
+
+void cm_give_up_due(void) {
+    for (struct id *id = ids; id; id = id->next)
+        if (is_pending(id) && id->gives_up_at > now()) {
+            host_wake_at(id->gives_up_at);
+        } else if (is_pending(id)) {
+            connection_abandon(id);
+            id_report(id, RDMA_CM_EVENT_UNREACHABLE, -ETIMEDOUT);
+        }
+}
+
+void connection_await_outcome(struct id *id) {
+    node->counters[CONNECT_WAITS] += is_pending(id);
+    while (is_pending(id))
+        host_pause();
 }
 
 // The server's ACK timeout, unless it sets one: the client's plus the card's ACK delay, both being logarithms.
@@ -199,6 +222,7 @@ static bool establish(struct id *id) {
     int event = faults_on_cm_event(RDMA_CM_EVENT_ESTABLISHED);
     if (event == RDMA_CM_EVENT_ESTABLISHED) {
         id->state = CONNECTED;
+        id->gives_up_at = 0;
         return true;
     }
     if (event == NO_CM_EVENT)
@@ -229,6 +253,7 @@ int rdma_disconnect(struct rdma_cm_id *rdma) {
     int error = refusal(__func__, &id->object);
     if (error)
         return fail(error);
+    connection_await_outcome(id);
     fail_qp(id);
     if (id->state == CONNECTED || id->state == PEER_LEFT) {
         tell_peer(id, MSG_GOODBYE, 0, NULL);

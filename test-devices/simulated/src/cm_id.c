@@ -80,6 +80,7 @@ int rdma_destroy_id(struct rdma_cm_id *id) {
     int error = refusal_to_destroy(__func__, &ID(id)->object);
     if (error)
         return fail(error);
+    connection_await_outcome(ID(id));
     object_await_acknowledgements(__func__, &ID(id)->object);
     if (id->qp) // A QP may outlive its id, as rping's does.
         QP(id->qp)->id = NULL;
@@ -106,6 +107,7 @@ int rdma_set_option(struct rdma_cm_id *id, int level, int option, void *value, s
 }
 
 int rdma_create_qp(struct rdma_cm_id *id, struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
+    link_spend(500000);
     LOCK_FOR_CALL(__func__);
     if (refusal_if_freed(__func__, &ID(id)->object) || refusal_if_parts_freed(__func__, pd, init))
         return fail(EINVAL);

@@ -45,6 +45,10 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int size, void *user, 
     if (size < 1 || (uint32_t)size > fabric->traits.max_cqe || vector != 0 || (channel && channel->context != context))
         return fail_null(EINVAL);
     struct cq *cq = NEW_OBJECT(struct cq, KIND_CQ);
+    if (!queue_pin(&cq->object, size + 1, 64)) {
+        object_free(&cq->object);
+        return fail_null(ENOMEM);
+    }
     cq->entries = allocate(size, sizeof *cq->entries);
     cq->ibv = (struct ibv_cq){.context = context, .channel = channel, .cq_context = user, .cqe = size};
     CONTEXT(context)->object.children++;
@@ -136,6 +140,7 @@ int req_notify_cq(struct ibv_cq *cq, int solicited_only) {
 }
 
 int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **user) {
+    link_spend(fabric->traits.wake_us * 1000.0);
     LOCK_FOR_CALL(__func__);
     struct event *event = events_take(&CHANNEL(channel)->events, __func__, &CHANNEL(channel)->object);
     if (!event)

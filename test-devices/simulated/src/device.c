@@ -29,6 +29,8 @@ struct ibv_context *device_context(enum device_kind kind) {
     // The profile may have changed since the program last had the device.
     device->ibv.node_type = fabric->traits.iwarp ? IBV_NODE_RNIC : IBV_NODE_CA;
     device->ibv.transport_type = fabric->traits.iwarp ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
+    if (kind == DEVICE_USABLE)
+        strcpy(device->ibv.name, fabric->traits.bond ? "sim_bond_0" : "sim0");
     // A real device would come back with a new context, which knows nothing of the old one's end.
     if (kind == DEVICE_USABLE && fatal_event_is_old) {
         events_drop(&device->events, NULL);
@@ -143,7 +145,8 @@ static int query_device_ex(struct ibv_context *context, const struct ibv_query_d
 }
 
 int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *attr) {
-    enum { PHYSICALLY_DISABLED = 3, PHYSICALLY_UP = 5 };
+    enum { PHYSICALLY_DISABLED = 3, PHYSICALLY_UP = 5, WIDTH_4X = 2, SPEED_25 = 32 };
+    uint32_t gbps = fabric->traits.link_gbps;
     begin_call(__func__);
     int error = refusal(__func__, &CONTEXT(context)->object);
     if (error || port != 1)
@@ -156,8 +159,8 @@ int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv
         .gid_tbl_len = 2,
         .max_msg_sz = fabric->traits.max_msg_sz,
         .pkey_tbl_len = 1,
-        .active_width = 1,
-        .active_speed = 1,
+        .active_width = gbps ? WIDTH_4X : 1,
+        .active_speed = gbps ? gbps / 100 * SPEED_25 : 1,
         .phys_state = up ? PHYSICALLY_UP : PHYSICALLY_DISABLED,
         .link_layer = IBV_LINK_LAYER_ETHERNET,
     };

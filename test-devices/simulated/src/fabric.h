@@ -20,6 +20,8 @@ enum {
     MAX_MESSAGES = 1 << 15,
     MAX_PRIVATE_DATA = 196,
     MAX_VIOLATION_TEXTS = 64,
+    MAX_PORTS = 256,
+    MAX_READ_DEPTH = 128,
 };
 
 // The kernel drops a process's file locks when it dies, so locks on these bytes of the file say who is alive and who
@@ -28,17 +30,18 @@ enum { LOCK_MEMBERS = 0, LOCK_CONTROL = MAX_MEMBERS, LOCK_PORTS };
 
 // How the device behaves: the sum of the chosen profiles.
 struct traits {
-    bool mlx5, iwarp, no_srq, no_srq_event, old_kernel, many_devices, ignores_iova;
+    bool mlx4, mlx5, iwarp, no_srq, no_srq_event, old_kernel, many_devices, ignores_iova, bond, hollow;
     uint32_t max_qp_wr, max_cqe, max_srq_wr, read_depth, max_msg_sz, max_mr;
     uint64_t max_mr_size, memlock;
+    uint32_t link_gbps, slowdown, wake_us; // link_gbps is 0 unless the link is modelled
 };
 
 // Open objects come first, then what is in use, then what `rdma-sim reset` zeroes.
 // clang-format off
 enum counter {
     PDS, MRS, CQS, QPS, SRQS, IDS, CHANNELS,
-    PINNED, PINNED_PEAK, ODP_BYTES,
-    PREFETCHES, READS, READ_BYTES, WRITES, WRITE_BYTES, SENDS, RNR_WAITS, SRQ_LIMIT_EVENTS,
+    PINNED, PINNED_PEAK, ODP_BYTES, QUEUE_BYTES, RELAXED_MRS,
+    PREFETCHES, READS, READ_BYTES, WRITES, WRITE_BYTES, SENDS, RNR_WAITS, SRQ_LIMIT_EVENTS, CONNECT_WAITS,
     COUNTERS
 };
 // clang-format on
@@ -87,7 +90,7 @@ struct receive_queue {
 struct shared_qp {
     _Atomic uint64_t open_as; // its serial while it answers requests, else 0
     uint64_t pd;
-    uint32_t receive_queue;
+    uint32_t receive_queue, port;
     _Atomic uint8_t min_rnr_timer;
     bool serves_reads;
     // The SEND or WRITE that this QP is making, published so that its target can call it off.
@@ -141,6 +144,11 @@ struct message {
     };
 };
 
+// Of the modelled link.
+struct port {
+    _Atomic uint64_t sending_until, receiving_until;
+};
+
 // All that one process shares. A process stands for a host with a card of its own.
 struct node {
     _Alignas(1 << 16) _Atomic uint64_t counters[COUNTERS]; // aligned to the largest page, so a node can be wiped
@@ -149,6 +157,7 @@ struct node {
     _Atomic uint32_t newest_message; // slot + 1
     _Atomic uint64_t messages_in_use[MAX_MESSAGES / 64];
     struct message messages[MAX_MESSAGES];
+    struct port ports[MAX_PORTS];
     struct shared_qp qps[MAX_QPS];
     struct region regions[MAX_REGIONS];
     struct receive_queue receive_queues[MAX_RECEIVE_QUEUES];

@@ -90,12 +90,14 @@ bool host_has(enum fault condition) {
 // Does what a card does while the program makes no call: raises events and tries stalled work again.
 static void *run_device(void *unused) {
     pthread_setname_np(pthread_self(), "sim-device");
+    prctl(PR_SET_TIMERSLACK, 1);
     for (;;) {
         uint32_t rings = node->doorbell;
         host_lock();
         if (wake_at <= now()) {
             wake_at = FOREVER;
             sends_retry_due();
+            cm_give_up_due();
         }
         struct timespec until = {wake_at / (1000 * MILLISECOND), wake_at % (1000 * MILLISECOND)};
         host_unlock(NULL);
@@ -249,6 +251,7 @@ void object_free(struct object *object) {
     enum kind kind = object->kind;
     if (kinds[kind].counter != COUNTERS)
         node->counters[kinds[kind].counter]--;
+    node->counters[QUEUE_BYTES] -= object->queue_bytes;
     object->life = FREED;
     *(kinds[kind].freed++ ? &kinds[kind].newest->next_freed : &kinds[kind].oldest) = object;
     kinds[kind].newest = object;

@@ -32,6 +32,7 @@ struct object {
     struct object *next_freed;
     uint64_t serial;
     uint32_t epoch, children, unacknowledged;
+    size_t queue_bytes; // charged to memlock
 };
 
 // Hands out the slots of a table.
@@ -141,6 +142,7 @@ void device_on_conditions(unsigned raised, unsigned cleared);
 struct pd {
     struct ibv_pd ibv;
     struct object object;
+    uint32_t first_port, qps_made; // on the modelled link, each protection domain has a card of its own
 };
 #define PD(pointer) ((struct pd *)(pointer))
 
@@ -151,6 +153,8 @@ struct span {
     uint64_t serial;
 };
 
+// Charges a queue to memlock until its object is freed, as cards do. Tells whether it fitted.
+bool queue_pin(struct object *object, size_t entries, size_t entry_bytes);
 // Like refusal_if_freed, for the region that a local buffer names.
 int refusal_if_key_freed(const char *call, const struct ibv_sge *buffer);
 bool span_find(const struct node *owner, uint64_t pd, struct ibv_sge range, unsigned access, struct span *span);
@@ -188,7 +192,7 @@ struct work {
     bool signalled, finished;
     enum ibv_wc_status status;
     struct sabotage sabotage;
-    uint64_t completes_at;
+    uint64_t posted_at, arrives_at, completes_at; // the first two only on the modelled link
     char *late_data;
 };
 
@@ -206,6 +210,7 @@ struct qp {
     uint64_t retry_at, unanswered_since; // these and rnr_waits are about the oldest work request
     uint32_t rnr_waits;
     struct work *sends;
+    uint64_t scheduled, free_at, reads, *reads_done_at; // for the modelled link
 };
 #define QP(pointer) ((struct qp *)(pointer))
 
@@ -227,8 +232,16 @@ int qp_destroy(const char *call, struct qp *qp);
 
 int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad_wr);
 void sends_advance(struct qp *qp);
+void sends_retry_at(struct qp *qp, uint64_t time);
 void sends_retry_due(void);
 void sends_retry_soon(void);
+
+// ---- link.c
+
+// Gives the work that is ready its times of arrival and completion.
+void link_schedule_due(void);
+// Sleeps for what a call costs on a card, if the link is modelled. Call it without the lock.
+void link_spend(double nanoseconds);
 
 // ---- transfer.c
 
@@ -265,3 +278,4 @@ void cm_on_message(const struct message *message);
 void cm_on_conditions(unsigned raised);
 void cm_on_qp_failed(struct rdma_cm_id *id);
 void cm_notice_deaths(void);
+void cm_give_up_due(void);

@@ -19,7 +19,9 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
     if (error)
         return fail_null(error);
     struct pd *pd = NEW_OBJECT(struct pd, KIND_PD);
+    static uint32_t made;
     pd->ibv.context = context;
+    pd->first_port = 2 * made++ % MAX_PORTS;
     CONTEXT(context)->object.children++;
     return &pd->ibv;
 }
@@ -42,6 +44,22 @@ static size_t whole_pages(const void *start, size_t length) {
     return roundup(page_offset((uintptr_t)start) + length, (size_t)getpagesize());
 }
 
+static bool fits_memlock(size_t bytes) {
+    return node->counters[PINNED] + node->counters[QUEUE_BYTES] + bytes <= fabric->traits.memlock;
+}
+
+bool queue_pin(struct object *object, size_t entries, size_t entry_bytes) {
+    if (!fabric->traits.mlx4 && !fabric->traits.mlx5 && !fabric->traits.iwarp)
+        return true;
+    size_t bytes = getpagesize();
+    while (bytes < entries * entry_bytes)
+        bytes *= 2;
+    if (!fits_memlock(bytes))
+        return false;
+    node->counters[QUEUE_BYTES] += object->queue_bytes = bytes;
+    return true;
+}
+
 // Fails where pinning would: on a hole, past the end of a file, or without the right to write.
 static bool fault_in(char *start, size_t length, bool for_writing) {
     return madvise(start - page_offset((uintptr_t)start), whole_pages(start, length),
@@ -61,7 +79,7 @@ static int check_registration(void *start, size_t length, uint64_t iova, unsigne
         return traits->mlx5 ? 0 : EOPNOTSUPP;
     if (traits->memlock == 0)
         return EPERM;
-    return node->counters[PINNED] + whole_pages(start, length) > traits->memlock ? ENOMEM : 0;
+    return fits_memlock(whole_pages(start, length)) ? 0 : ENOMEM;
 }
 
 static uint32_t next_key(const struct region *region, uint32_t slot) {
@@ -73,6 +91,8 @@ static uint32_t next_key(const struct region *region, uint32_t slot) {
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *start, size_t length, uint64_t iova, unsigned access) {
     begin_call(__func__);
+    if (access & IBV_ACCESS_REMOTE_READ) // Buffers are registered once, at the start.
+        link_spend(16000 + 0.06 * length);
     // Before the lock is taken, since this may read a whole file from disk.
     bool on_demand = access & IBV_ACCESS_ON_DEMAND;
     int error = check_registration(start, length, iova, access);
@@ -94,6 +114,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *start, size_t length, u
     mr->ibv = (struct ibv_mr){pd->context, pd, start, length, .handle = slot, .lkey = key, .rkey = key};
     PD(pd)->object.children++;
     node->counters[on_demand ? ODP_BYTES : PINNED] += whole_pages(start, length);
+    node->counters[RELAXED_MRS] += !!(access & IBV_ACCESS_RELAXED_ORDERING);
     node->counters[PINNED_PEAK] = MAX(node->counters[PINNED_PEAK], node->counters[PINNED]);
 
     region->pd = PD(pd)->object.serial;
@@ -124,6 +145,7 @@ int ibv_dereg_mr(struct ibv_mr *ibv) {
             transfer_call_off(qp, mr->object.serial);
     node->counters[region->access & IBV_ACCESS_ON_DEMAND ? ODP_BYTES : PINNED] -=
         whole_pages(region->start, region->length);
+    node->counters[RELAXED_MRS] -= !!(region->access & IBV_ACCESS_RELAXED_ORDERING);
     pool_give(&region_slots, fabric->traits.mlx5, ibv->handle);
     PD(ibv->pd)->object.children--;
     object_free(&mr->object);

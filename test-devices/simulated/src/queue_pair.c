@@ -53,14 +53,19 @@ struct ibv_qp *qp_create(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
     if (error)
         return fail_null(error);
     uint32_t slot, receive_queue = init->srq ? SRQ(init->srq)->queue : 0;
-    if (!pool_take(&qp_slots, false, &slot))
-        return fail_null(ENOMEM);
-    if (!init->srq && !receive_queue_open(pd, init->cap.max_recv_wr, NULL, &receive_queue)) {
-        pool_give(&qp_slots, false, slot);
+    struct qp *qp = NEW_OBJECT(struct qp, KIND_QP);
+    if (!queue_pin(&qp->object, init->cap.max_send_wr, 256) || !pool_take(&qp_slots, false, &slot)) {
+        object_free(&qp->object);
         return fail_null(ENOMEM);
     }
-    struct qp *qp = qps[slot] = NEW_OBJECT(struct qp, KIND_QP);
+    if (!init->srq && !receive_queue_open(pd, init->cap.max_recv_wr, NULL, &receive_queue)) {
+        pool_give(&qp_slots, false, slot);
+        object_free(&qp->object);
+        return fail_null(ENOMEM);
+    }
+    qps[slot] = qp;
     qp->sends = allocate(MAX(init->cap.max_send_wr, 1), sizeof *qp->sends);
+    qp->reads_done_at = allocate(MAX_READ_DEPTH, sizeof *qp->reads_done_at);
     qp->ibv = (struct ibv_qp){
         .context = pd->context,
         .qp_context = init->qp_context,
@@ -78,6 +83,7 @@ struct ibv_qp *qp_create(struct ibv_pd *pd, struct ibv_qp_init_attr *init) {
     qp->shared = &node->qps[slot];
     qp->shared->pd = PD(pd)->object.serial;
     qp->shared->receive_queue = receive_queue;
+    qp->shared->port = PD(pd)->first_port + (fabric->traits.bond ? PD(pd)->qps_made++ % 2 : 0);
     qp->shared->min_rnr_timer = 0;
     count_as_child(&qp->ibv, +1);
     return &qp->ibv;
@@ -152,6 +158,7 @@ int qp_destroy(const char *call, struct qp *qp) {
     qps[qp->ref.slot] = NULL;
     pool_give(&qp_slots, false, qp->ref.slot);
     free(qp->sends);
+    free(qp->reads_done_at);
     object_free(&qp->object);
     return 0;
 }

@@ -210,7 +210,8 @@ struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *init
     if (init->attr.max_wr < 1 || init->attr.max_wr > fabric->traits.max_srq_wr || init->attr.max_sge > 1)
         return fail_null(EINVAL);
     struct srq *srq = NEW_OBJECT(struct srq, KIND_SRQ);
-    if (!receive_queue_open(pd, init->attr.max_wr, srq, &srq->queue)) {
+    if (!queue_pin(&srq->object, init->attr.max_wr, 32) ||
+        !receive_queue_open(pd, init->attr.max_wr, srq, &srq->queue)) {
         object_free(&srq->object);
         return fail_null(ENOMEM);
     }

@@ -33,6 +33,7 @@ static void enqueue(struct qp *qp, const struct ibv_send_wr *wr) {
         .remote = {wr->wr.rdma.remote_addr, local.length, wr->wr.rdma.rkey},
         .immediate = wr->imm_data,
         .signalled = qp->signals_all || wr->send_flags & IBV_SEND_SIGNALED,
+        .posted_at = fabric->traits.link_gbps ? now() : 0,
     };
     if (fabric->rule_count && qp->ibv.state == IBV_QPS_RTS) {
         work->sabotage = faults_on_work(work->opcode, local.length);
@@ -53,6 +54,8 @@ int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **b
         enqueue(qp, wr);
     if (error)
         *bad_wr = wr;
+    if (fabric->traits.link_gbps)
+        link_schedule_due();
     qp->posters++;
     if (!qp->retry_at)
         sends_advance(qp);
@@ -60,7 +63,7 @@ int post_send(struct ibv_qp *ibv, struct ibv_send_wr *wr, struct ibv_send_wr **b
     return error;
 }
 
-static void retry_at(struct qp *qp, uint64_t time) {
+void sends_retry_at(struct qp *qp, uint64_t time) {
     qp->retry_at = time;
     host_wake_at(time);
 }
@@ -88,7 +91,7 @@ static int await_answer(struct qp *qp) {
     uint64_t waited = time - qp->unanswered_since;
     if (!retries_for_ever(qp) && waited >= (qp->attr.retry_cnt + 1) * ack_timeout(qp))
         return IBV_WC_RETRY_EXC_ERR;
-    retry_at(qp, time + MIN(MILLISECOND + waited / 8, 100 * MILLISECOND));
+    sends_retry_at(qp, time + MIN(MILLISECOND + waited / 8, 100 * MILLISECOND));
     return NO_ANSWER;
 }
 
@@ -102,7 +105,7 @@ static int await_receive(struct qp *qp) {
         return IBV_WC_RETRY_EXC_ERR;
     qp->rnr_waits++;
     node->counters[RNR_WAITS]++;
-    retry_at(qp, now() + delay);
+    sends_retry_at(qp, now() + delay);
     return RECEIVER_NOT_READY;
 }
 
@@ -136,7 +139,7 @@ static int attempt(struct qp *qp, struct work *work) {
         return status;
     unsigned conditions = member_conditions(self) | member_conditions(qp->peer);
     if (conditions & CONDITION(BLACKHOLE)) {
-        retry_at(qp, FOREVER);
+        sends_retry_at(qp, FOREVER);
         return NO_ANSWER;
     }
     if (conditions)
@@ -195,6 +198,11 @@ void sends_advance(struct qp *qp) {
         struct work *work = &qp->sends[qp->completed % qp->attr.cap.max_send_wr];
         if (work->sabotage.never_completes)
             break;
+        if (work->posted_at && qp->ibv.state == IBV_QPS_RTS && (!work->arrives_at || work->arrives_at > now())) {
+            if (work->arrives_at)
+                sends_retry_at(qp, work->arrives_at);
+            break;
+        }
         if (!work->finished) {
             int status = attempt(qp, work);
             if (status < 0)
@@ -203,7 +211,7 @@ void sends_advance(struct qp *qp) {
             work->finished = true;
         }
         if (work->completes_at && work->completes_at > now()) {
-            retry_at(qp, work->completes_at);
+            sends_retry_at(qp, work->completes_at);
             break;
         }
         if (work->late_data)
@@ -214,6 +222,8 @@ void sends_advance(struct qp *qp) {
 }
 
 void sends_retry_due(void) {
+    if (fabric->traits.link_gbps)
+        link_schedule_due();
     uint64_t time = now();
     struct qp *qp;
     for (uint32_t slot = 0; (qp = qp_next(&slot));)
@@ -227,5 +237,5 @@ void sends_retry_soon(void) {
     struct qp *qp;
     for (uint32_t slot = 0; (qp = qp_next(&slot));)
         if (qp->retry_at == FOREVER)
-            retry_at(qp, now());
+            sends_retry_at(qp, now());
 }

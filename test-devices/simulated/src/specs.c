@@ -110,14 +110,21 @@ struct traits parse_profiles(char *list) {
     struct traits traits = {.max_qp_wr = 1 << 20,
                             .max_cqe = 32767,
                             .max_srq_wr = MAX_RECEIVES / 2,
-                            .read_depth = 128,
+                            .read_depth = MAX_READ_DEPTH,
                             .max_msg_sz = 1U << 31,
                             .max_mr = MAX_REGIONS,
                             .max_mr_size = UINT64_MAX,
-                            .memlock = UINT64_MAX};
+                            .memlock = UINT64_MAX,
+                            .slowdown = 200,
+                            .wake_us = 10};
     bool low_limits = false;
     for (char *name; (name = strsep(&list, ","));) {
+        char *value = name;
+        strsep(&value, "=");
         bool *flag = is(name, "mlx5")           ? &traits.mlx5
+                     : is(name, "mlx4")         ? &traits.mlx4
+                     : is(name, "bond")         ? &traits.bond
+                     : is(name, "hollow")       ? &traits.hollow
                      : is(name, "iwarp")        ? &traits.iwarp
                      : is(name, "no-srq")       ? &traits.no_srq
                      : is(name, "no-srq-event") ? &traits.no_srq_event
@@ -128,16 +135,21 @@ struct traits parse_profiles(char *list) {
                                                 : NULL;
         if (flag)
             *flag = true;
-        else if (strncmp(name, "memlock=", strlen("memlock=")) == 0)
-            traits.memlock = parse_bytes("memlock", name + strlen("memlock="));
+        else if (value && is(name, "memlock"))
+            traits.memlock = parse_bytes(name, value);
+        else if (value && is(name, "link") && (is(value, "100") || is(value, "200") || is(value, "400")))
+            traits.link_gbps = atoi(value);
+        else if (value && is(name, "slowdown"))
+            traits.slowdown = parse_number(name, value, 1, 100000);
+        else if (value && is(name, "wake-us"))
+            traits.wake_us = parse_number(name, value, 0, 1000);
         else if (!is(name, "default"))
-            die("there is no profile '%s': choose from default, mlx5, iwarp, no-srq, no-srq-event, low-limits, "
-                "old-kernel, memlock=BYTES, many-devices and ignores-iova",
-                name);
+            die("there is no profile '%s%s%s': `rdma-sim --help` lists them", name, value ? "=" : "",
+                value ? value : "");
     }
     if (traits.iwarp)
         traits.max_msg_sz = UINT32_MAX;
-    if (traits.mlx5) {
+    if (traits.mlx4 || traits.mlx5) {
         traits.read_depth = 16;
         traits.max_msg_sz = 1 << 30;
     }

@@ -34,12 +34,25 @@ static int failed_copy(const struct target *target) {
     return IBV_WC_REM_ACCESS_ERR;
 }
 
+// mlx4 picks a block size of up to 2 GiB by the virtual address, and the card finds the place in the block by the iova.
+// Only a region of a page or two is often one block.
+static bool is_misplaced(const struct region *region) {
+    return fabric->traits.mlx4 && region->length <= 2U * getpagesize() &&
+           (region->iova - (uintptr_t)region->start) % (1U << 31);
+}
+
 static int read_from(const struct target *target, const struct work *work, char *local) {
     struct span span;
     if (!target->qp->serves_reads)
         return IBV_WC_REM_INV_REQ_ERR;
     if (!span_find(target->node, target->qp->pd, work->remote, IBV_ACCESS_REMOTE_READ, &span))
         return IBV_WC_REM_ACCESS_ERR;
+    if (fabric->traits.hollow && work->local.length > PACKET_BYTES)
+        return IBV_WC_SUCCESS;
+    if (span.region && is_misplaced(span.region)) {
+        memset(local, 0x5a, work->local.length);
+        return IBV_WC_SUCCESS;
+    }
     for (size_t done = 0, length = work->local.length; done < length;) { // One call moves a little under 2 GiB.
         struct iovec to = {local + done, length - done}, from = {span.start + done, length - done};
         ssize_t copied = process_vm_readv(target->pid, &to, 1, &from, 1, 0);
@@ -76,7 +89,8 @@ static int write_to(const struct target *target, struct shared_qp *own, struct s
 
 static int write_payload(const struct target *target, struct shared_qp *own, const struct work *work, struct span span,
                          char *local) {
-    int status = write_to(target, own, span, local, work->local.length);
+    size_t length = fabric->traits.hollow ? MIN(work->local.length, PACKET_BYTES) : work->local.length;
+    int status = write_to(target, own, span, local, length);
     if (status != IBV_WC_SUCCESS || !work->sabotage.corrupts)
         return status;
     size_t offset = work->sabotage.corrupt_bit / 8;
