@@ -239,9 +239,6 @@ void ibv_ack_async_event(struct ibv_async_event *event) {
     case IBV_EVENT_CQ_ERR:
         event_acknowledge(__func__, &CQ(event->element.cq)->object, 1);
         break;
-    case IBV_EVENT_SRQ_LIMIT_REACHED:
-        event_acknowledge(__func__, &SRQ(event->element.srq)->object, 1);
-        break;
     case IBV_EVENT_QP_ACCESS_ERR:
     case IBV_EVENT_QP_LAST_WQE_REACHED:
         event_acknowledge(__func__, &QP(event->element.qp)->object, 1);

@@ -15,8 +15,7 @@
 const char *const counter_names[COUNTERS] = {
     "pds", "mrs", "cqs", "qps", "srqs", "ids", "channels",
     "pinned", "pinned_peak", "odp_bytes", "queue_bytes", "relaxed_mrs",
-    "prefetches", "reads", "read_bytes", "writes", "write_bytes", "sends", "rnr_waits", "srq_limit_events",
-    "connect_waits"};
+    "prefetches", "reads", "read_bytes", "writes", "write_bytes", "sends", "rnr_waits", "connect_waits"};
 // clang-format on
 
 struct fabric *fabric;

@@ -30,7 +30,7 @@ enum { LOCK_MEMBERS = 0, LOCK_CONTROL = MAX_MEMBERS, LOCK_PORTS };
 
 // How the device behaves: the sum of the chosen profiles.
 struct traits {
-    bool mlx4, mlx5, iwarp, no_srq, no_srq_event, old_kernel, many_devices, ignores_iova, bond, hollow;
+    bool mlx4, mlx5, iwarp, no_srq, old_kernel, many_devices, ignores_iova, bond, hollow;
     uint32_t max_qp_wr, max_cqe, max_srq_wr, read_depth, max_msg_sz, max_mr;
     uint64_t max_mr_size, memlock;
     uint32_t link_gbps, slowdown, wake_us; // link_gbps is 0 unless the link is modelled
@@ -41,7 +41,7 @@ struct traits {
 enum counter {
     PDS, MRS, CQS, QPS, SRQS, IDS, CHANNELS,
     PINNED, PINNED_PEAK, ODP_BYTES, QUEUE_BYTES, RELAXED_MRS,
-    PREFETCHES, READS, READ_BYTES, WRITES, WRITE_BYTES, SENDS, RNR_WAITS, SRQ_LIMIT_EVENTS, CONNECT_WAITS,
+    PREFETCHES, READS, READ_BYTES, WRITES, WRITE_BYTES, SENDS, RNR_WAITS, CONNECT_WAITS,
     COUNTERS
 };
 // clang-format on
@@ -72,17 +72,16 @@ struct receive {
     _Atomic uint64_t next;  // a ticket
     uint64_t ticket, wr_id;
     struct ibv_sge buffer;
-    uint32_t queue, position;
+    uint32_t queue;
 };
 #define CLAIMED (1ULL << 63)
 
 // A list of receives that always ends in an empty one, so that posting and claiming never touch the same word.
 struct receive_queue {
     _Atomic uint64_t head; // ticket of the next receive to claim
-    _Atomic uint32_t posted, limit;
     uint64_t pd;
     uint64_t oldest, tail; // tickets; these and the rest are for the owner alone
-    uint32_t outstanding, capacity;
+    uint32_t outstanding, capacity, limit;
     struct srq *srq;
 };
 
@@ -131,7 +130,6 @@ struct message {
             uint64_t ticket;
             uint32_t length, immediate;
             enum ibv_wr_opcode opcode;
-            bool crossed_limit;
         } work;
         struct {
             unsigned raised, cleared;

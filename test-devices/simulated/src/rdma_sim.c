@@ -25,7 +25,6 @@ static const char help[] =
     "  mlx5            a freed key goes to the next registration; on-demand paging; READ depth 16\n"
     "  iwarp           READ targets need REMOTE_WRITE; no immediate data, RNR retry or min_rnr_timer\n"
     "  no-srq          no shared receive queues\n"
-    "  no-srq-event    the SRQ limit event never comes\n"
     "  low-limits      small queues, messages and regions; READ depth 4\n"
     "  old-kernel      registering a read-only mapping gives EFAULT\n"
     "  memlock=BYTES   ENOMEM once a process would pin more; takes k, m or g\n"

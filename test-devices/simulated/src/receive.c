@@ -53,7 +53,6 @@ static int append(uint32_t slot, uint64_t wr_id, struct ibv_sge buffer) {
         return ENOMEM;
     receive->wr_id = wr_id;
     receive->buffer = buffer;
-    receive->position = ++queue->posted;
     receive->next = queue->tail = end;
     receive->state = receive->ticket;
     queue->outstanding++;
@@ -69,15 +68,12 @@ bool receive_claim(struct node *owner, uint32_t slot, uint64_t qp_serial, struct
         if (state == 0 && queue->head == ticket)
             return false;
         *buffer = receive->buffer;
-        uint32_t left = queue->posted - receive->position;
         bool won = state == ticket && atomic_compare_exchange_strong(&receive->state, &state, CLAIMED | qp_serial);
         arrival->work.ticket = ticket;
         // Losers move the head on too, since the winner may have been stopped just here.
         atomic_compare_exchange_strong(&queue->head, &ticket, next);
-        if (won) {
-            arrival->work.crossed_limit = left < queue->limit && atomic_exchange(&queue->limit, 0);
+        if (won)
             return true;
-        }
     }
     return false;
 }
@@ -110,11 +106,6 @@ void receive_on_arrival(const struct message *arrival) {
     struct receive *receive = receive_at(node, arrival->work.ticket);
     if (receive->ticket != arrival->work.ticket) // Flushed while its sender was stopped.
         return;
-    struct srq *srq = node->receive_queues[receive->queue].srq;
-    if (arrival->work.crossed_limit && srq && !fabric->traits.no_srq_event) {
-        node->counters[SRQ_LIMIT_EVENTS]++;
-        device_raise(srq->ibv.context, IBV_EVENT_SRQ_LIMIT_REACHED, &srq->object)->element.srq = &srq->ibv;
-    }
     uint64_t wr_id = retire(receive);
     struct qp *qp = qp_find(arrival->work.qp);
     if (!qp) { // Claimed by a sender that resumed after the QP's end, and so never written.
@@ -220,7 +211,7 @@ struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *init
     return &srq->ibv;
 }
 
-// Arms the limit. Like most cards, this one can't resize an SRQ.
+// Takes a limit and, like some cards, never raises its event. Like most, it can't resize an SRQ.
 int ibv_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask) {
     LOCK_FOR_CALL(__func__);
     struct receive_queue *queue = &node->receive_queues[SRQ(srq)->queue];
@@ -246,8 +237,6 @@ int ibv_destroy_srq(struct ibv_srq *ibv) {
     int error = refusal_to_destroy(__func__, &srq->object);
     if (error)
         return error;
-    object_await_acknowledgements(__func__, &srq->object);
-    events_drop(device_events(ibv->context), &srq->object);
     receive_queue_close(srq->queue);
     PD(ibv->pd)->object.children--;
     object_free(&srq->object);

@@ -25,7 +25,7 @@ static const struct kind {
     CALL(ibv_alloc_pd, ENOMEM), CALL(ibv_dealloc_pd, EIO), CALL(ibv_reg_mr_iova2, ENOMEM), CALL(ibv_dereg_mr, EIO),
     CALL(ibv_advise_mr, EIO), CALL(ibv_create_comp_channel, EMFILE), CALL(ibv_destroy_comp_channel, EIO),
     CALL(ibv_create_cq, ENOMEM), CALL(ibv_destroy_cq, EIO), CALL(ibv_get_cq_event, EIO), CALL(ibv_poll_cq, EIO),
-    CALL(ibv_req_notify_cq, EIO), CALL(ibv_create_srq, ENOMEM), CALL(ibv_modify_srq, EINVAL),
+    CALL(ibv_req_notify_cq, EIO), CALL(ibv_create_srq, ENOMEM),
     CALL(ibv_destroy_srq, EIO), CALL(ibv_query_qp, EIO), CALL(ibv_modify_qp, EINVAL), CALL(ibv_post_send, ENOMEM),
     CALL(ibv_post_recv, ENOMEM), CALL(ibv_post_srq_recv, ENOMEM),
     CALL(rdma_create_event_channel, EMFILE), CALL(rdma_create_id, ENOMEM), CALL(rdma_destroy_id, EIO),
@@ -127,7 +127,6 @@ struct traits parse_profiles(char *list) {
                      : is(name, "hollow")       ? &traits.hollow
                      : is(name, "iwarp")        ? &traits.iwarp
                      : is(name, "no-srq")       ? &traits.no_srq
-                     : is(name, "no-srq-event") ? &traits.no_srq_event
                      : is(name, "low-limits")   ? &low_limits
                      : is(name, "old-kernel")   ? &traits.old_kernel
                      : is(name, "many-devices") ? &traits.many_devices

@@ -89,7 +89,8 @@ static int write_to(const struct target *target, struct shared_qp *own, struct s
 
 static int write_payload(const struct target *target, struct shared_qp *own, const struct work *work, struct span span,
                          char *local) {
-    size_t length = fabric->traits.hollow ? MIN(work->local.length, PACKET_BYTES) : work->local.length;
+    // Even a hollow WRITE moves its start, where a reply has its header.
+    size_t length = fabric->traits.hollow ? MIN(work->local.length, 4 * PACKET_BYTES) : work->local.length;
     int status = write_to(target, own, span, local, length);
     if (status != IBV_WC_SUCCESS || !work->sabotage.corrupts)
         return status;
@@ -151,7 +152,7 @@ static int send_or_write(const struct target *target, struct shared_qp *own, con
         arrival.status = status;
     mailbox_post(target->node, envelope, &arrival);
     // The calling thread reads its own process's mail as soon as it takes the lock again.
-    if (target->node != node && (target->node->armed_cqs || arrival.work.crossed_limit))
+    if (target->node != node && target->node->armed_cqs)
         doorbell_ring(target->node);
     return status;
 }

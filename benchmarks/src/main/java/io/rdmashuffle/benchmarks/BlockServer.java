@@ -77,7 +77,7 @@ public final class BlockServer implements AutoCloseable {
       case "read-loop" -> keep(ReadLoop.serve(address, dataFiles(Shape.parse(words)))).nextLine();
       case "jucx" -> Jucx.serve(address, dataFiles(Shape.parse(words)));
       case "perftest" -> {
-        keep(Perftest.serve(List.of(words).subList(1, words.length)));
+        keep(Perftest.serve(pinning.status.device(), List.of(words).subList(1, words.length)));
         yield "";
       }
       default -> throw new IOException("the two hosts have different checkouts: " + words[0]);

@@ -73,7 +73,7 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
   }
 
   public void addPeer(String executorId, Endpoint endpoint) {
-    peers.publish(executorId, new Status.Up(endpoint, "", 0, 0, ""));
+    peers.publish(executorId, new Status.Up(endpoint, "", "", 0, 0, ""));
   }
 
   /** Each reduce task gets a new one. */

@@ -51,7 +51,13 @@ final class HostChecks {
         .forEach(findings::add);
     if (status instanceof Status.Up up) {
       findings.add(
-          Finding.ok("address", up.endpoint().address().getHostAddress() + " on " + up.device()));
+          Finding.ok(
+              "address",
+              up.endpoint().address().getHostAddress()
+                  + " on "
+                  + up.device()
+                  + ". "
+                  + up.choice()));
       link(up).ifPresent(findings::add);
     } else if (status instanceof Status.Down down
         && (isDown(FallbackReason.NO_DEVICE) || isDown(FallbackReason.LOCAL_ERROR))) {

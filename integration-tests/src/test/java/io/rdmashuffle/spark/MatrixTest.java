@@ -38,7 +38,7 @@ class MatrixTest {
         "no-srq,low-limits         | spark.io.compression.codec=lzf maxPinnedMemory=2m"
             + " bufferPoolSize=1m",
         "old-kernel,memlock=8m     | spark.shuffle.compress=false",
-        "many-devices,no-srq-event | spark.io.encryption.enabled=true"
+        "many-devices,mlx4         | spark.io.encryption.enabled=true"
             + " encryptionPolicy=encryptedFiles "
             + WIRE_ENCRYPTED,
       })

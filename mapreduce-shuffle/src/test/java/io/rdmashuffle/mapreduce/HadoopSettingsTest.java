@@ -36,7 +36,7 @@ class HadoopSettingsTest {
     assertThat(settings.maxPinnedBytes()).hasValue(4L << 30);
     assertThat(settings.readTimeout()).isEqualTo(Duration.ofMinutes(2));
     assertThat(settings.connectTimeout()).isEqualTo(Duration.ofSeconds(20));
-    assertThat(settings.minRnrTimer()).isEqualTo(Duration.ofMillis(82));
+    assertThat(settings.minRnrTimer()).isEqualTo(Duration.ofNanos(640_000));
   }
 
   @Test

@@ -27,6 +27,7 @@ import io.rdmashuffle.transport.memory.Exposer;
 import io.rdmashuffle.transport.memory.MemoryPlan;
 import io.rdmashuffle.transport.memory.PinBudget;
 import io.rdmashuffle.transport.memory.ProcessLimits;
+import io.rdmashuffle.transport.memory.QueueDepths;
 import io.rdmashuffle.transport.memory.SlabPool;
 import io.rdmashuffle.transport.protocol.Handshake;
 import io.rdmashuffle.transport.serve.Server;
@@ -34,6 +35,7 @@ import io.rdmashuffle.transport.verbs.DeviceLimits;
 import io.rdmashuffle.transport.verbs.Libraries;
 import io.rdmashuffle.transport.verbs.VerbsException;
 import io.rdmashuffle.transport.verbs.WorkRequests;
+import java.io.Closeable;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.List;
@@ -67,6 +69,9 @@ final class Incarnation {
   private final @Nullable SlabPool receivePool;
   private final SlabPool stagingPool;
   private final PinBudget.Share budget;
+  private final ExposedShuffles shuffles;
+  private final Setup setup;
+  private final ProcessLimits processLimits;
   private final EventLoop loop;
   private final Resources resources;
 
@@ -79,26 +84,22 @@ final class Incarnation {
           e.getMessage()
               + ". Install rdma-core 28 or later (libibverbs1, librdmacm1 and ibverbs-providers).");
     }
+    ProcessLimits limits = ProcessLimits.ofThisProcess();
     MemoryPlan plan =
         setup.allotment == null
-            ? MemoryPlan.derive(setup.settings, setup.host, ProcessLimits.ofThisProcess())
+            ? MemoryPlan.derive(setup.settings, setup.host, limits)
             : setup.allotment.plan;
     while (true) {
       try {
-        return new Incarnation(setup, plan);
+        return new Incarnation(setup, plan, limits);
       } catch (VerbsException e) {
         if (!e.isOutOfMemory()) {
           throw e;
         }
         // The limit is lower than it looked, or something else in this process has used it up.
+        limits = new ProcessLimits(plan.poolBytes(), limits.cgroupSpareBytes());
         MemoryPlan smaller =
-            setup.allotment == null
-                ? MemoryPlan.derive(
-                    setup.settings,
-                    setup.host,
-                    new ProcessLimits(
-                        plan.poolBytes(), ProcessLimits.ofThisProcess().cgroupSpareBytes()))
-                : plan;
+            setup.allotment == null ? MemoryPlan.derive(setup.settings, setup.host, limits) : plan;
         if (smaller.poolBytes() == plan.poolBytes()) {
           throw MemoryPlan.cannotPin(
               setup.settings, plan.poolBytes(), String.valueOf(e.getMessage()));
@@ -108,7 +109,10 @@ final class Incarnation {
     }
   }
 
-  private Incarnation(Setup setup, MemoryPlan plan) throws IOException {
+  private Incarnation(Setup setup, MemoryPlan plan, ProcessLimits processLimits)
+      throws IOException {
+    this.setup = setup;
+    this.processLimits = processLimits;
     Settings settings = setup.settings;
     Host host = setup.host;
     try (Resources opened = new Resources()) {
@@ -147,7 +151,7 @@ final class Incarnation {
       budget = opened.add(whole.join(limits.regions()));
       Exposer exposer =
           new Exposer(device.domain(), limits, budget, settings.useOdp(), setup.incidents);
-      ExposedShuffles shuffles =
+      shuffles =
           new ExposedShuffles(
               exposer,
               setup.store,
@@ -170,8 +174,19 @@ final class Incarnation {
       // disk may hold one for ever.
       opened.add(io::shutdown);
       opened.add(shuffles);
+      QueueDepths depths =
+          new QueueDepths(
+              Math.min(settings.sendQueueDepth(), limits.sendQueueDepth()), plan.queueBytes());
       connections =
-          opened.add(new Connections(device, settings, ticks, requests, receives, setup.counters));
+          opened.add(
+              new Connections(
+                  device,
+                  depths,
+                  shuffles::giveWayToQueues,
+                  ticks,
+                  requests,
+                  receives,
+                  setup.counters));
 
       long incarnation = new SecureRandom().nextLong();
       Handshake handshake =
@@ -192,6 +207,7 @@ final class Incarnation {
                       ticks,
                       receivePool,
                       manager,
+                      device.choice().port().connectionsToFill(),
                       setup.counters,
                       setup.incidents,
                       setup.faultListener));
@@ -201,7 +217,12 @@ final class Incarnation {
       Endpoint endpoint = new Endpoint(device.address(), manager.listen(), incarnation);
       status =
           new Status.Up(
-              endpoint, device.name(), plan.pinBudgetBytes(), plan.poolBytes(), plan.advice());
+              endpoint,
+              device.name(),
+              device.choice().explanation(),
+              plan.pinBudgetBytes(),
+              plan.poolBytes(),
+              plan.advice());
       cuts = plan.cuts();
       resources = opened.handOver();
     }
@@ -209,9 +230,38 @@ final class Incarnation {
 
   /** Runs the event loop on this thread, then gives back everything. */
   void run() throws IOException {
-    try (resources) {
+    Closeable ending = this::end;
+    try (ending) {
       loop.run();
     }
+  }
+
+  private void end() {
+    if (connections.hasPendingConnect()) {
+      Threads.named("rdma-end").newThread(resources::close).start();
+    } else {
+      resources.close();
+    }
+  }
+
+  /** For any thread. */
+  void finish(int shuffleId) {
+    shuffles.finish(shuffleId);
+    if (scheduler != null) {
+      scheduler.forget(shuffleId);
+    }
+  }
+
+  private long shortfallBytes() {
+    return Math.max(0, shuffles.peakDemandBytes() - status.pinBudgetBytes());
+  }
+
+  /** With a tenth to spare, since an executor's share of a shuffle differs from run to run. */
+  String pinAdvice() {
+    return shortfallBytes() == 0
+        ? ""
+        : MemoryPlan.adviceFor(
+            shuffles.peakDemandBytes() / 10 * 11, setup.settings, setup.host, processLimits);
   }
 
   void stop() {
@@ -220,7 +270,8 @@ final class Incarnation {
 
   Usage usage() {
     int receiving = receivePool == null ? 0 : receivePool.inUse();
-    return new Usage(budget.usedBytes(), receiving + stagingPool.inUse(), connections.count());
+    return new Usage(
+        budget.usedBytes(), shortfallBytes(), receiving + stagingPool.inUse(), connections.count());
   }
 
   CompletableFuture<List<Map<String, Integer>>> queryConnections() {

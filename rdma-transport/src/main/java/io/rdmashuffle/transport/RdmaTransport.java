@@ -139,6 +139,26 @@ public final class RdmaTransport implements AutoCloseable {
     }
   }
 
+  /**
+   * Every reader of a shuffle has finished, so it gives way to any other that needs the pin budget.
+   * Tell readers too: they then ask before reading it again, which makes it in use once more.
+   */
+  public void finish(int shuffleId) {
+    Incarnation running = incarnation;
+    if (running != null) {
+      running.finish(shuffleId);
+    }
+  }
+
+  /**
+   * The settings under which no output would have been pushed for want of memory; empty if none
+   * was.
+   */
+  public String pinAdvice() {
+    Incarnation running = incarnation;
+    return running == null ? "" : running.pinAdvice();
+  }
+
   /** Releases a shuffle. Delete its files first, or a late reader could have them pinned again. */
   public void remove(int shuffleId) {
     Incarnation running = incarnation;

@@ -61,6 +61,9 @@ public final class Node implements TransportListener, AutoCloseable {
       host = host.in(new Host.Container(parseSize(values.get("containerRoom")), "test.overhead"));
     }
     values.putIfAbsent("bufferPoolSize", "2m");
+    if (!TestDevice.CARD_ADDRESS.isEmpty()) {
+      values.putIfAbsent("interface", TestDevice.CARD_ADDRESS);
+    }
     Credentials credentials =
         new Credentials(
             values.getOrDefault("application", "app"),

@@ -59,7 +59,7 @@ public final class RawPeer implements AutoCloseable {
     nextEvent();
     id.resolveRoute(Fabric.PATIENCE);
     nextEvent();
-    ProtectionDomain domain = opened.add(new ProtectionDomain(id.context()));
+    ProtectionDomain domain = opened.add(new ProtectionDomain(id.context(), false));
     completions = opened.add(new CompletionQueue(id.context(), 16));
     Mapping memory = opened.add(Mapping.anonymous(BUFFER_BYTES));
     buffer = memory.view(0, BUFFER_BYTES);

@@ -2,17 +2,25 @@ package io.rdmashuffle.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The device that {@code bin/with-device} gave us, seen from outside the transport. */
+/**
+ * The device that {@code bin/with-device} or {@code bin/test --card} gave us, seen from outside the
+ * transport.
+ */
 public final class TestDevice {
   private static final String NAME = System.getenv().getOrDefault("RDMA_TEST_DEVICE", "none");
 
   private static final String CALLS_NOT_IN_A_SHUFFLE =
       "(ibv_(get_device_list|open_device|query_gid|query_qp|reg_mr|advise_mr)|rdma_reject)";
+
+  /** On a host's own device, the address that the tests keep to. Else empty. */
+  public static final String CARD_ADDRESS = System.getenv().getOrDefault("RDMA_TEST_ADDRESS", "");
 
   private TestDevice() {}
 
@@ -43,7 +51,8 @@ public final class TestDevice {
             "mlx5",
             "iwarp",
             "no-srq",
-            "no-srq-event",
+            "mlx4",
+            "mlx5,bond",
             "low-limits",
             "old-kernel",
             "memlock=8m",
@@ -99,13 +108,18 @@ public final class TestDevice {
           .map(kind -> kind + "=" + status.get(kind))
           .toList();
     }
-    // The kernel names the thread that made each, which may be gone; no other process should have
-    // any.
     return Commands.run(
             "sh", "-ec", "for kind in pd mr cq qp cm_id; do rdma resource show $kind; done")
         .lines()
-        .filter(line -> line.contains(" pid "))
+        .filter(line -> line.contains(" pid ") && !isAnotherProcesses(line))
         .toList();
+  }
+
+  /** The kernel names the thread that made a resource, and ours may be gone. */
+  private static boolean isAnotherProcesses(String resource) {
+    String thread = resource.replaceAll(".* pid (\\d+).*", "$1");
+    return Files.exists(Path.of("/proc", thread))
+        && !Files.exists(Path.of("/proc/self/task", thread));
   }
 
   /** What the device or the kernel says that a process has pinned. */

@@ -21,6 +21,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -51,6 +52,17 @@ class FetchContractTest extends Contract {
                 .mapToLong(pushed ? Transfer::pushedBytes : Transfer::readBytes)
                 .sum())
         .isPositive();
+  }
+
+  @Test
+  void blocksArePushedByAnIndexThatIsTooLongToKeepInMemory() {
+    outputs.write(0, 2, LongStream.range(0, 5000).map(partition -> partition % 7).toArray());
+    Node server = node("maxPinnedMemory=0");
+    Node reader = node();
+    for (int start : new int[] {4990, 4999}) {
+      assertThat(reader.fetch(server, blocks(0, 2, start, 5000)).overRdma().pushedBytes())
+          .isPositive();
+    }
   }
 
   @Test

@@ -34,7 +34,9 @@ class PinningContractTest extends Contract {
     assertThat(transfer.readBytes()).isPositive();
     assertThat(transfer.pushedBytes()).isPositive();
     assertThat(server.usage().pinnedBytes()).isBetween(130_000L, 256L << 10);
-    assertThat(TestDevice.pinnedBytes(PID)).isBetween(2L << 20, (2L << 20) + (256 << 10));
+    long withOutput = TestDevice.pinnedBytes(PID);
+    server.transport.remove(0);
+    assertThat(withOutput - TestDevice.pinnedBytes(PID)).isBetween(130_000L, 256L << 10);
   }
 
   @Test
@@ -85,6 +87,41 @@ class PinningContractTest extends Contract {
     // The one I/O thread answers this only after that registration.
     assertThat(node().fetch(server, blocks(1, 1, 0, 1)).failures()).hasSize(1);
     assertThat(server.usage().pinnedBytes()).isZero();
+  }
+
+  @Test
+  void aFinishedShuffleGivesWayAtOnceAndCanStillBeReadAgain() {
+    outputs.write(0, 2, 100_000);
+    outputs.write(1, 2, 100_000);
+    Node server = node("maxPinnedMemory=256k");
+    Node reader = node();
+    Function<Integer, Long> bytesRead =
+        shuffleId -> reader.fetch(server, blocks(shuffleId, 2, 0, 1)).overRdma().readBytes();
+    assertThat(bytesRead.apply(0)).isEqualTo(200_000);
+    assertThat(server.transport.pinAdvice()).isEmpty();
+    assertThat(bytesRead.apply(1)).isZero();
+    assertThat(server.usage().shortfallBytes()).isBetween(400_000L - (256 << 10), 256L << 10);
+    assertThat(server.transport.pinAdvice()).startsWith("Set test.maxPinnedMemory=1m.");
+
+    for (int finished : List.of(0, 1)) {
+      List.of(server, reader).forEach(node -> node.transport.finish(finished));
+      assertThat(bytesRead.apply(1 - finished)).isEqualTo(200_000);
+    }
+    assertThat(server.count(Counter.EVICTIONS)).isEqualTo(2);
+  }
+
+  @Test
+  void aReaderThatMissedTheNewsOfAFinishGetsTheRightBytes() {
+    outputs.write(0, 2, 100_000);
+    outputs.write(1, 2, 100_000);
+    Node server = node("maxPinnedMemory=256k");
+    Node reader = node();
+    reader.fetch(server, blocks(0, 2, 0, 1)).overRdma();
+    server.transport.finish(0);
+    assertThat(node().fetch(server, blocks(1, 2, 0, 1)).overRdma().readBytes()).isEqualTo(200_000);
+
+    assertThat(reader.fetch(server, blocks(0, 2, 0, 1)).overRdma().pushedBytes())
+        .isEqualTo(200_000);
   }
 
   @Test

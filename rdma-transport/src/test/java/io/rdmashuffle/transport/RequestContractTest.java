@@ -58,6 +58,9 @@ class RequestContractTest extends Contract {
         node("lease=50ms", TestDevice.isSimulated() ? "readTimeout=1s" : "readTimeout=4s");
     try {
       Transfer stalled = reader.fetch(server, blocks(0, 1, 0, 1));
+      reader.fetch(server, blocks(1, 1, 0, 1)).overRdma();
+      // On a bond it has a connection to itself, and that times out.
+      String cause = reader.usage().connections() == 1 ? "stalled disk" : "no progress";
       List<Transfer> others = new ArrayList<>();
       eventually(
           () -> {
@@ -73,7 +76,7 @@ class RequestContractTest extends Contract {
               assertThat(reader.faults)
                   .singleElement()
                   .asString()
-                  .contains("stalled disk", "test.readTimeout"));
+                  .contains(cause, "test.readTimeout"));
     } finally {
       diskRecovers.complete(null);
     }
@@ -114,6 +117,8 @@ class RequestContractTest extends Contract {
             new BlockRequest(1, new long[] {0, 0, 1}, new int[] {0, 1, 1}, new int[] {1, 2, 2}),
             gate);
     assertThat(gate.reached).succeedsWithin(Fabric.PATIENCE);
+    // On a bond the next request takes an idle connection, which knows no address yet.
+    int reconnections = reader.usage().connections() == 1 ? 1 : 0;
 
     outputs.delete(0);
     server.transport.remove(0);
@@ -125,7 +130,7 @@ class RequestContractTest extends Contract {
     assertThat(pushed ? other.pushedBytes() : other.readBytes())
         .isEqualTo(100 + 2 * BIG_BLOCK_BYTES);
     assertThat(stale.failures()).isEqualTo(Map.of(0, FallbackReason.NOT_SERVED));
-    assertThat(reader.count(Counter.RECONNECTIONS)).isEqualTo(1);
+    assertThat(reader.count(Counter.RECONNECTIONS)).isEqualTo(reconnections);
     assertThat(reader.faults).isEmpty();
     assertThat(server.warnings).isEmpty();
   }

@@ -33,7 +33,7 @@ class ServiceEndpointCacheTest {
 
   @Test
   void formatOneIsWrittenAsEverAndLaterFormatsMayAddToIt() {
-    assertThat(ServiceEndpointCache.answer(new Status.Up(ENDPOINT, "", 0, 0, "")))
+    assertThat(ServiceEndpointCache.answer(new Status.Up(ENDPOINT, "", "", 0, 0, "")))
         .asHexString()
         .isEqualToIgnoringCase(FORMAT_1);
     answers.add("02" + FORMAT_1.substring(2) + "ffff");

@@ -45,7 +45,7 @@ record DirectoryTraffic(long messages, long bytes) {
     for (int executor = 0; executor < executors; executor++) {
       Endpoint endpoint = new Endpoint(InetAddress.getLoopbackAddress(), executor, 0);
       peers.get(executor).join();
-      peers.get(executor).publish(ids.get(executor), new Status.Up(endpoint, "", 0, 0, ""));
+      peers.get(executor).publish(ids.get(executor), new Status.Up(endpoint, "", "", 0, 0, ""));
     }
     for (int partition = 0; partition < partitions; partition++) {
       ExecutorLocator reducer = peers.get(partition % executors);

@@ -67,6 +67,7 @@ public final class Configuration {
         size(Key.MAX_PINNED_MEMORY, 0, "a size such as 4g, or 0"),
         size(Key.BUFFER_POOL_SIZE, Settings.MIN_POOL_BYTES, "a size of at least 1m, such as 256m"),
         choice(Key.USE_ODP, new Boolean[] {true, false}, "true or false"),
+        choice(Key.RELAXED_ORDERING, new Boolean[] {true, false}, "true or false"),
         choice(
             Key.ENCRYPTION_POLICY,
             EncryptionPolicy.values(),
@@ -97,7 +98,7 @@ public final class Configuration {
         Key.INTERFACE,
         "a list of interface names, device names or CIDRs, such as ib0,mlx5_0,10.1.0.0/16",
         text ->
-            Stream.of(text.split("[,\\s]+"))
+            Stream.of(text.replaceAll("\\s*\\+\\s*", "+").split("[,\\s]+"))
                 .filter(entry -> !entry.isEmpty())
                 .map(InterfaceFilter::parse)
                 .toList(),

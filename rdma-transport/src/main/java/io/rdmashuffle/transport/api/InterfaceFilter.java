@@ -3,16 +3,21 @@ package io.rdmashuffle.transport.api;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** One entry of the {@code interface} key. */
 public sealed interface InterfaceFilter {
-  boolean matches(String interfaceName, String deviceName, InetAddress address);
+  boolean matches(String interfaceName, String deviceName, int port, InetAddress address);
 
   /** Throws IllegalArgumentException for a malformed address or CIDR. */
   static InterfaceFilter parse(String text) {
+    if (text.contains("+")) {
+      return new Equals(Stream.of(text.split("\\+", -1)).map(InterfaceFilter::parse).toList());
+    }
     String[] parts = text.split("/", -1);
     boolean v4 = parts[0].matches("[0-9.]+");
-    // One colon is an alias, such as eth0:1.
+    // One colon is an alias or a port, such as eth0:1 or mlx5_0:1.
     boolean v6 = parts[0].matches("[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*");
     if (parts.length == 1 && !v4 && !v6 && text.matches("[\\w.:@-]+")) {
       return new Name(text);
@@ -37,18 +42,33 @@ public sealed interface InterfaceFilter {
     }
   }
 
-  /** A network interface or an RDMA device. */
+  /** Cards that the admin says can all reach each other, whatever their subnets. */
+  record Equals(List<InterfaceFilter> members) implements InterfaceFilter {
+    @Override
+    public boolean matches(String interfaceName, String deviceName, int port, InetAddress address) {
+      return members.stream()
+          .anyMatch(one -> one.matches(interfaceName, deviceName, port, address));
+    }
+  }
+
+  /** A network interface, an RDMA device, or one of its ports. */
   record Name(String name) implements InterfaceFilter {
     @Override
-    public boolean matches(String interfaceName, String deviceName, InetAddress address) {
-      return name.equals(interfaceName) || name.equals(deviceName);
+    public boolean matches(String interfaceName, String deviceName, int port, InetAddress address) {
+      return name.equals(interfaceName)
+          || name.equals(deviceName)
+          || name.equals(deviceName + ":" + port);
     }
   }
 
   /** A CIDR, or a single address. */
   record Subnet(InetAddress network, int prefixBits) implements InterfaceFilter {
     @Override
-    public boolean matches(String interfaceName, String deviceName, InetAddress address) {
+    public boolean matches(String interfaceName, String deviceName, int port, InetAddress address) {
+      return contains(address);
+    }
+
+    public boolean contains(InetAddress address) {
       byte[] ours = network.getAddress();
       byte[] theirs = address.getAddress();
       return ours.length == theirs.length

@@ -34,6 +34,7 @@ public record Settings(
     OptionalLong maxPinnedBytes,
     OptionalLong bufferPoolBytes,
     boolean useOdp,
+    boolean relaxedOrdering,
     EncryptionPolicy encryptionPolicy,
     double verifyFraction) {
 
@@ -81,6 +82,7 @@ public record Settings(
         OptionalLong.of(0),
         bufferPoolBytes,
         false,
+        relaxedOrdering,
         encryptionPolicy,
         verifyFraction);
   }

@@ -12,9 +12,16 @@ public sealed interface Status {
   /**
    * It can.
    *
+   * @param choice what the device is, and why it was chosen over any other
    * @param advice what would let it pin more
    */
-  record Up(Endpoint endpoint, String device, long pinBudgetBytes, long poolBytes, String advice)
+  record Up(
+      Endpoint endpoint,
+      String device,
+      String choice,
+      long pinBudgetBytes,
+      long poolBytes,
+      String advice)
       implements Status {}
 
   /**

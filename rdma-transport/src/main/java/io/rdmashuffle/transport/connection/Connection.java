@@ -23,6 +23,10 @@ public final class Connection {
   @Nullable QueuePair queuePair;
   @Nullable Fault fault;
   boolean open;
+
+  /** On iWARP, from the connect until its outcome. Any call that would end it waits for that. */
+  boolean cannotBeEnded;
+
   private final Connections owner;
   private final Ticks ticks;
   private final @Nullable Work[] posted;
@@ -92,6 +96,10 @@ public final class Connection {
         .chainFor(this, length)
         .append(
             workId, opcode, local.region(), offset, length, remoteAddress, remoteKey, immediate);
+  }
+
+  int sendDepth() {
+    return posted.length;
   }
 
   int outstanding() {

@@ -55,7 +55,7 @@ public final class ConnectionManager {
   /** Unless this throws, the handler hears how the attempt ends. */
   public Connection connect(Endpoint peer, ConnectionHandler handler) throws VerbsException {
     dialing.keySet().removeIf(ended -> ended.fault != null);
-    Connection connection = connections.add(device.channel.createId(), handler);
+    Connection connection = connections.add(device.channel.createId(), true, handler);
     dialing.put(connection, handshake.request(peer.incarnation()));
     try {
       connection.id.resolveAddress(
@@ -78,8 +78,11 @@ public final class ConnectionManager {
         throw new IOException(event.description());
       } else if (event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
         answer(event);
-      } else if (connection != null && connection.fault == null) {
-        advance(connection, event);
+      } else if (connection != null && event.kind() != CmEvent.Kind.OTHER) {
+        connections.onConnectEnded(connection);
+        if (connection.fault == null) {
+          advance(connection, event);
+        }
       }
     }
   }
@@ -101,6 +104,7 @@ public final class ConnectionManager {
               readDepth,
               settings.retryCount(),
               settings.rnrRetryCount());
+          connection.cannotBeEnded = device.limits().iwarp();
         }
         case ESTABLISHED -> {
           byte[] request = dialing.remove(connection);
@@ -150,7 +154,7 @@ public final class ConnectionManager {
   }
 
   private void accept(CmEvent request, Handshake.Accepted accepted) {
-    Connection connection = connections.add(request.id(), acceptor.get());
+    Connection connection = connections.add(request.id(), false, acceptor.get());
     try {
       connection.id.setAckTimeout(ackTimeoutCode);
       connections.createQueuePair(connection);

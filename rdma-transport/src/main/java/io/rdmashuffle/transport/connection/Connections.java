@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.Counters;
 import io.rdmashuffle.transport.api.FallbackReason;
-import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.memory.QueueDepths;
 import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.verbs.AsyncEvent;
 import io.rdmashuffle.transport.verbs.CmId;
@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** All the connections of one device: posts their work, hands out completions, tears them down. */
@@ -43,7 +44,8 @@ public final class Connections implements AutoCloseable {
 
   final Counters counters;
   private final Device device;
-  private final Settings settings;
+  private final QueueDepths depths;
+  private final BooleanSupplier unpinMapOutput;
   private final Ticks ticks;
   private final WorkRequests requests;
   private final Receives receives;
@@ -56,15 +58,18 @@ public final class Connections implements AutoCloseable {
   private int postedWork;
   private int lastSerial;
 
+  /** {@code unpinMapOutput} makes room for a queue, and says whether there was any to make. */
   public Connections(
       Device device,
-      Settings settings,
+      QueueDepths depths,
+      BooleanSupplier unpinMapOutput,
       Ticks ticks,
       WorkRequests requests,
       Receives receives,
       Counters counters) {
     this.device = device;
-    this.settings = settings;
+    this.depths = depths;
+    this.unpinMapOutput = unpinMapOutput;
     this.ticks = ticks;
     this.requests = requests;
     this.receives = receives;
@@ -88,9 +93,10 @@ public final class Connections implements AutoCloseable {
   }
 
   /** Takes over the id. */
-  Connection add(CmId id, ConnectionHandler handler) {
+  Connection add(CmId id, boolean fetches, ConnectionHandler handler) {
     lastSerial = lastSerial % Integer.MAX_VALUE + 1;
-    Connection connection = new Connection(this, ticks, id, lastSerial, sendDepth(), handler);
+    Connection connection =
+        new Connection(this, ticks, id, lastSerial, depths.take(fetches), handler);
     byId.put(id, connection);
     return connection;
   }
@@ -103,21 +109,29 @@ public final class Connections implements AutoCloseable {
     if (!device.context.equals(connection.id.context())) {
       throw new IOException("the route to the peer leaves by a device other than " + device.name());
     }
-    QueuePair queuePair =
-        new QueuePair(
-            connection.id,
-            device.domain(),
-            device.completions,
-            sendDepth(),
-            receives.shared(),
-            Message.MAX_OUTSTANDING);
+    QueuePair queuePair;
+    try {
+      queuePair = newQueuePair(connection);
+    } catch (VerbsException e) {
+      // Output that is not pinned can be pushed, but nothing moves without a queue.
+      if (!e.isOutOfMemory() || !unpinMapOutput.getAsBoolean()) {
+        throw e;
+      }
+      queuePair = newQueuePair(connection);
+    }
     connection.queuePair = queuePair;
     byQueuePair.put(queuePair.number(), connection);
     receives.attach(connection, byQueuePair.size());
   }
 
-  private int sendDepth() {
-    return Math.min(settings.sendQueueDepth(), device.limits().sendQueueDepth());
+  private QueuePair newQueuePair(Connection connection) throws VerbsException {
+    return new QueuePair(
+        connection.id,
+        device.domain(),
+        device.completions,
+        connection.sendDepth(),
+        receives.shared(),
+        Message.MAX_OUTSTANDING);
   }
 
   /** When a QP fails even unsignalled work completes, so each request needs a place in the CQ. */
@@ -246,9 +260,10 @@ public final class Connections implements AutoCloseable {
           state.drained = true;
         }
       }
-      case SRQ_LOW -> {
-        if (ofShared) {
-          receives.grow();
+      case PORT_DOWN -> {
+        // With no other card to go to, the connections may yet ride it out.
+        if (device.choice().hasSpare() && event.subject() == device.listener.devicePort()) {
+          throw new IOException("its port went down");
         }
       }
       case QUEUE_FAILED -> {
@@ -304,15 +319,35 @@ public final class Connections implements AutoCloseable {
     for (Connection connection = justClosed.poll();
         connection != null;
         connection = justClosed.poll()) {
-      closing.put(
-          connection, new Closing(ticks.now(), receives.shared() == null || !connection.open));
-      connection.id.disconnect();
-      if (connection.queuePair != null) {
-        connection.queuePair.halt();
+      if (!connection.cannotBeEnded) {
+        halt(connection);
       }
       connection.handler.onClosed(requireNonNull(connection.fault));
     }
     return any;
+  }
+
+  /** The connect has had its outcome. If the connection was closed meanwhile, it can now end. */
+  void onConnectEnded(Connection connection) {
+    boolean waited = connection.cannotBeEnded && connection.fault != null;
+    connection.cannotBeEnded = false;
+    if (waited && !justClosed.contains(connection)) {
+      halt(connection);
+    }
+  }
+
+  /** Whether closing would wait for a connect, which can take minutes. */
+  public boolean hasPendingConnect() {
+    return byId.values().stream().anyMatch(connection -> connection.cannotBeEnded);
+  }
+
+  private void halt(Connection connection) {
+    closing.put(
+        connection, new Closing(ticks.now(), receives.shared() == null || !connection.open));
+    connection.id.disconnect();
+    if (connection.queuePair != null) {
+      connection.queuePair.halt();
+    }
   }
 
   private void destroy(Connection connection) {
@@ -323,6 +358,7 @@ public final class Connections implements AutoCloseable {
     }
     connection.id.close();
     receives.detach(connection);
+    depths.giveBack(connection.sendDepth());
     connection.abandonWork();
     connection.handler.onReleased();
     byId.remove(connection.id);
@@ -334,5 +370,10 @@ public final class Connections implements AutoCloseable {
         .forEach(connection -> connection.close(Fault.closed("RDMA stopped on this side")));
     haltClosed();
     List.copyOf(closing.keySet()).forEach(this::destroy);
+    // Last, so that the others don't wait with them.
+    for (Connection pending : List.copyOf(byId.values())) {
+      halt(pending);
+      destroy(pending);
+    }
   }
 }

@@ -1,5 +1,7 @@
 package io.rdmashuffle.transport.connection;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rdmashuffle.transport.verbs.CmChannel;
 import io.rdmashuffle.transport.verbs.CmId;
 import io.rdmashuffle.transport.verbs.CompletionQueue;
@@ -9,6 +11,7 @@ import io.rdmashuffle.transport.verbs.ProtectionDomain;
 import io.rdmashuffle.transport.verbs.QueuePair;
 import java.io.IOException;
 import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
 
 /** A device with a working address on it, and the resources that all its connections share. */
 public final class Device implements AutoCloseable {
@@ -18,27 +21,34 @@ public final class Device implements AutoCloseable {
   final Context context;
   final CompletionQueue completions;
   final int completionCapacity;
-  private final InetAddress address;
+  private final @Nullable CmId seat;
+  private final Choice choice;
   private final DeviceLimits limits;
   private final ProtectionDomain domain;
 
-  /** Takes over the channel and the bound id, unless it throws. */
+  /** Takes over the channel, the bound id and the seat, if any, unless it throws. */
   Device(
-      CmChannel channel, CmId listener, Context context, InetAddress address, int wantedCompletions)
+      CmChannel channel,
+      CmId listener,
+      @Nullable CmId seat,
+      Choice choice,
+      boolean relaxedOrdering,
+      int wantedCompletions)
       throws IOException {
     this.channel = channel;
     this.listener = listener;
-    this.context = context;
-    this.address = address;
+    this.seat = seat;
+    this.choice = choice;
+    context = requireNonNull(listener.context());
     limits = context.limits(listener.devicePort());
     if (!limits.portActive()) {
       throw new IOException("its port is down");
     }
     completionCapacity = Math.min(wantedCompletions, limits.completions());
     try (Resources opened = new Resources()) {
-      domain = opened.add(new ProtectionDomain(context));
+      domain = opened.add(new ProtectionDomain(context, relaxedOrdering));
       completions = opened.add(new CompletionQueue(context, completionCapacity));
-      // EFA, for one, has no reliable connections.
+      // Not every device has reliable connections.
       new QueuePair(listener, domain, completions, 1, null, 1).close();
       opened.handOver();
     }
@@ -49,7 +59,11 @@ public final class Device implements AutoCloseable {
   }
 
   public InetAddress address() {
-    return address;
+    return choice.port().address();
+  }
+
+  public Choice choice() {
+    return choice;
   }
 
   public DeviceLimits limits() {
@@ -66,6 +80,9 @@ public final class Device implements AutoCloseable {
     // librdmacm closes a removed device's context with its last id.
     domain.closeThen(
         () -> {
+          if (seat != null) {
+            seat.close();
+          }
           listener.close();
           channel.close();
         });

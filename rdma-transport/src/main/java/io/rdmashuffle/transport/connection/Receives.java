@@ -24,8 +24,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The buffers that control messages arrive in: on one shared queue that grows with demand, or a few
- * for each connection. The latter also serves iWARP, where a SEND that finds no receive is fatal.
+ * The buffers that control messages arrive in: on one shared queue that grows with the connections,
+ * or a few for each connection. The latter also serves iWARP, where a SEND that finds no receive is
+ * fatal.
  */
 public final class Receives implements AutoCloseable {
   /** Marks the wr_id of a receive. Below it are the connection's serial and the buffer's index. */
@@ -79,9 +80,8 @@ public final class Receives implements AutoCloseable {
   /** Makes sure that a new connection, one of {@code connectionCount}, can receive. */
   void attach(Connection connection, int connectionCount) throws IOException {
     if (shared != null) {
-      // While this JVM is paused each reader may renew a lease, and a SEND that finds no receive
-      // would hold up that reader's READs.
-      growTo(connectionCount + Message.MAX_OUTSTANDING);
+      // Enough for all that can be due, since a SEND that finds no receive holds up its whole QP.
+      growTo(connectionCount * Message.MAX_OUTSTANDING);
       return;
     }
     if (free.size() < Message.MAX_OUTSTANDING && registered < capacity) {
@@ -104,11 +104,6 @@ public final class Receives implements AutoCloseable {
     if (buffers != null) {
       IntStream.of(buffers).forEach(free::push);
     }
-  }
-
-  /** The shared queue ran low. */
-  void grow() throws VerbsException {
-    growTo(registered * 2);
   }
 
   ByteBuffer message(int buffer, int length) {
@@ -159,9 +154,6 @@ public final class Receives implements AutoCloseable {
     while (!free.isEmpty()) {
       post(null, free.element());
       free.remove();
-    }
-    if (registered < capacity) {
-      shared.armLimit(registered / 2);
     }
   }
 

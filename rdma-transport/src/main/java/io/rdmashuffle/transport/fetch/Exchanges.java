@@ -55,7 +55,7 @@ final class Exchanges {
     this.connection = connection;
     this.pool = pool;
     slotBytes = Math.min(pool.slabBytes(), terms.maxReplyBytes());
-    share = Math.max(1, Math.min(Message.MAX_OUTSTANDING, pool.size() / 8));
+    share = Math.min(Message.MAX_OUTSTANDING, (pool.size() + 7) / 8);
   }
 
   int slotBytes() {
@@ -71,10 +71,14 @@ final class Exchanges {
     return pendingByTag.isEmpty();
   }
 
+  boolean hasRoom() {
+    return pendingByTag.size() < share && connection.room() > 0;
+  }
+
   /** Says whether there was room. Only if so is the request made. */
   <R extends Message.Request> boolean start(
       Function<Slot, R> makeRequest, ReplyHandler<R> handler) {
-    Slab slab = pendingByTag.size() < share && connection.room() > 0 ? pool.take(share) : null;
+    Slab slab = hasRoom() ? pool.take(share) : null;
     if (slab == null) {
       return false;
     }

@@ -153,7 +153,8 @@ final class FetchAttempt {
   private void push(Exchanges exchanges) {
     int batchesLeft = exchanges.slotsPerFetch();
     for (PushBatch batch : pushes) {
-      while (exchangesPending < exchanges.slotsPerFetch()
+      while (exchanges.hasRoom()
+          && exchangesPending < exchanges.slotsPerFetch()
           && fetch.hasWindow(0)
           && batch.ask(exchanges)) {
         exchangesPending++;

@@ -17,6 +17,9 @@ import io.rdmashuffle.transport.connection.Role;
 import io.rdmashuffle.transport.connection.Ticks;
 import io.rdmashuffle.transport.memory.Slab;
 import io.rdmashuffle.transport.memory.SlabPool;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -25,6 +28,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives each request to its peer's connection, or back to the caller if RDMA would keep it waiting.
@@ -40,6 +44,11 @@ public final class FetchScheduler implements Role, AutoCloseable {
 
   /** Far more than a fast link holds, yet little enough that small blocks don't queue for long. */
   private static final long MAX_WINDOW_BYTES = 4 << 20;
+
+  /** Among more peers than this, their connections fill the port together. */
+  private static final int FEW_PEERS = 8;
+
+  private static final Comparator<PeerLink> BY_LOAD = Comparator.comparingInt(PeerLink::load);
 
   /** A peer whose last connection failed. */
   private record Suspect(Backoff backoff, FallbackReason reason) {}
@@ -58,14 +67,15 @@ public final class FetchScheduler implements Role, AutoCloseable {
   private final FaultListener faultListener;
   private final long maxBackoffTicks;
   private final Breaker breaker;
-  private final Map<Endpoint, PeerLink> links = new HashMap<>();
+  private final Map<Endpoint, List<PeerLink>> linksByPeer = new HashMap<>();
+  private final int linksToFillPort;
   private final Map<Endpoint, Suspect> suspects = new HashMap<>();
   private final Set<PeerLink> toDial = new LinkedHashSet<>();
   private final Set<PeerLink> dialing = new HashSet<>();
   private final Set<PeerLink> busy = new LinkedHashSet<>();
   private final Set<Delivery> unfinished = ConcurrentHashMap.newKeySet();
 
-  private boolean closed;
+  private volatile boolean closed;
 
   public FetchScheduler(
       Host host,
@@ -73,6 +83,7 @@ public final class FetchScheduler implements Role, AutoCloseable {
       Ticks ticks,
       SlabPool pool,
       ConnectionManager manager,
+      int linksToFillPort,
       Counters counters,
       Incidents incidents,
       FaultListener faultListener) {
@@ -83,6 +94,7 @@ public final class FetchScheduler implements Role, AutoCloseable {
     this.ticks = ticks;
     this.pool = pool;
     this.manager = manager;
+    this.linksToFillPort = linksToFillPort;
     this.faultListener = faultListener;
     wake = mailbox::wake;
     packer = new Packer<>(pool.slabBytes(), () -> pool.take(0), Slab::retain, Slab::release);
@@ -100,7 +112,7 @@ public final class FetchScheduler implements Role, AutoCloseable {
     unfinished.add(delivery);
     if (request.size() > OffsetReads.MAX_BLOCKS) {
       delivery.failRest(FallbackReason.LOCAL_ERROR);
-    } else if (!mailbox.offer(() -> start(peer, request, delivery))) {
+    } else if (closed || !mailbox.offer(() -> start(peer, request, delivery))) {
       delivery.failRest(FallbackReason.CONNECTION_LOST);
     }
     return delivery;
@@ -112,11 +124,15 @@ public final class FetchScheduler implements Role, AutoCloseable {
       return;
     }
     Suspect suspect = suspects.get(peer);
-    PeerLink link = links.get(peer);
+    PeerLink link = leastBusyLink(peer);
     if (link == null
         && breaker.allowsConnecting(ticks.now())
         && (suspect == null || suspect.backoff.isDue(ticks.now()))) {
       link = newLink(peer);
+      // One after the other, since a card deals the cables of a bond to its QPs in turn.
+      for (int i = 1; i < linksToFillPort && linksByPeer.size() <= FEW_PEERS; i++) {
+        newLink(peer);
+      }
     }
     // After a failure, connecting again happens in the background.
     if (link == null || (!link.isOpen() && (suspect != null || breaker.isOpen()))) {
@@ -129,6 +145,20 @@ public final class FetchScheduler implements Role, AutoCloseable {
     busy.add(link);
   }
 
+  private @Nullable PeerLink leastBusyLink(Endpoint peer) {
+    List<PeerLink> links = linksByPeer.get(peer);
+    return links == null ? null : Collections.min(links, BY_LOAD);
+  }
+
+  private List<PeerLink> links() {
+    return linksByPeer.values().stream().flatMap(List::stream).toList();
+  }
+
+  /** Drops what is known of where a shuffle's outputs are. For any thread. */
+  public void forget(int shuffleId) {
+    mailbox.offer(() -> links().forEach(link -> link.leases.forget(shuffleId)));
+  }
+
   private PeerLink newLink(Endpoint peer) {
     PeerLink link =
         new PeerLink(
@@ -138,7 +168,7 @@ public final class FetchScheduler implements Role, AutoCloseable {
             new Leases(host.lease()),
             new ReadWindow(packer, windowBytes),
             linkEvents);
-    links.put(peer, link);
+    linksByPeer.computeIfAbsent(peer, first -> new ArrayList<>(1)).add(link);
     toDial.add(link);
     return link;
   }
@@ -163,13 +193,13 @@ public final class FetchScheduler implements Role, AutoCloseable {
   @Override
   public void tick() {
     packer.release();
-    List.copyOf(links.values()).forEach(PeerLink::tick);
+    links().forEach(PeerLink::tick);
     suspects.values().removeIf(suspect -> suspect.backoff.isStale(ticks.now()));
+    List<PeerLink> links = links();
     if (links.size() > host.idleConnectionBound()) {
-      links.values().stream()
+      links.stream()
           .filter(link -> link.isIdleFor(host.lease().toNanos()))
           .limit(links.size() - host.idleConnectionBound())
-          .toList()
           .forEach(link -> close(link, Fault.closed("idle")));
     }
   }
@@ -179,7 +209,14 @@ public final class FetchScheduler implements Role, AutoCloseable {
     toDial.remove(link);
     dialing.remove(link);
     busy.remove(link);
-    return links.remove(link.peer, link);
+    List<PeerLink> links = linksByPeer.get(link.peer);
+    if (links == null || !links.remove(link)) {
+      return false;
+    }
+    if (links.isEmpty()) {
+      linksByPeer.remove(link.peer);
+    }
+    return true;
   }
 
   private void close(PeerLink link, Fault fault) {
@@ -188,7 +225,7 @@ public final class FetchScheduler implements Role, AutoCloseable {
   }
 
   private void closeLinks(Fault fault) {
-    List.copyOf(links.values()).forEach(link -> close(link, fault));
+    links().forEach(link -> close(link, fault));
   }
 
   @Override

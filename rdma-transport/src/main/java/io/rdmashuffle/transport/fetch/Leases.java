@@ -68,6 +68,13 @@ final class Leases {
     return !renewalsDue.isEmpty();
   }
 
+  /** The shuffle's readers have finished, so the server may now have room for what it had not. */
+  void forget(int shuffleId) {
+    byShuffle.remove(shuffleId);
+    renewalsDue.remove(shuffleId);
+    byShuffle.values().forEach(lease -> lease.locations.forgetUnexposed());
+  }
+
   void forgetLapsed() {
     byShuffle.values().removeIf(Lease::hasLapsed);
   }

@@ -37,10 +37,10 @@ final class PeerLink implements ConnectionHandler {
   }
 
   final Endpoint peer;
+  final Leases leases;
 
   private final SlabPool pool;
   private final Ticks ticks;
-  private final Leases leases;
   private final ReadWindow window;
   private final Listener listener;
   private final Deque<FetchAttempt> attempts = new ArrayDeque<>();
@@ -75,6 +75,10 @@ final class PeerLink implements ConnectionHandler {
 
   boolean isOpen() {
     return exchanges != null;
+  }
+
+  int load() {
+    return attempts.size();
   }
 
   boolean isIdleFor(long nanos) {

@@ -5,6 +5,7 @@ import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.memory.Exposer.Exposed;
 import io.rdmashuffle.transport.protocol.Location;
 import io.rdmashuffle.transport.verbs.HeldFile;
+import io.rdmashuffle.transport.verbs.Mapping;
 import io.rdmashuffle.transport.verbs.VerbsException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -34,7 +35,13 @@ public final class ExposedShuffle {
   private final List<Exposed> files = new ArrayList<>();
   private final Map<Long, CompletableFuture<Location>> locations = new ConcurrentHashMap<>();
   private volatile long lastUsed = System.nanoTime();
+  private volatile boolean finished;
   private volatile boolean released;
+
+  /** What each output that found no room would have taken. */
+  private final Map<Long, Long> refused = new ConcurrentHashMap<>();
+
+  private volatile long wantedBytes;
 
   ExposedShuffle(int id, long epoch, ExposedShuffles owner) {
     this.id = id;
@@ -62,7 +69,7 @@ public final class ExposedShuffle {
     }
     Location location = Location.UNEXPOSED;
     try {
-      location = released ? location : register(owner.store.find(id, mapId));
+      location = released ? location : register(mapId);
     } catch (IOException e) {
       if (!released && !HeldFile.isMissing(e)) {
         owner.incidents.report("Can't register a map output, so it is pushed", e);
@@ -88,16 +95,28 @@ public final class ExposedShuffle {
     }
   }
 
-  private Location register(MapOutputStore.OutputFiles output) throws IOException {
+  private Location register(long mapId) throws IOException {
+    MapOutputStore.OutputFiles output = owner.store.find(id, mapId);
     try (HeldFile data = HeldFile.of(output.data(), output.owner());
         HeldFile index = HeldFile.of(output.index(), output.owner())) {
-      return register(data.path(), index.path(), output.format());
+      long sizeBytes = Files.size(data.path());
+      if (sizeBytes == 0) {
+        return Location.UNEXPOSED;
+      }
+      Location location = register(data.path(), sizeBytes, index.path(), output.format());
+      if (location.isExposed()) {
+        refused.remove(mapId);
+      } else if (!refused.containsKey(mapId)) {
+        // A page of the offset table may be half empty.
+        refused.put(mapId, Mapping.inWholePages(sizeBytes) + 2 * Files.size(index.path()));
+      }
+      return location;
     }
   }
 
-  private Location register(Path data, Path index, IndexFormat format) throws IOException {
-    long sizeBytes = Files.size(data);
-    if (sizeBytes == 0 || !owner.exposer.couldFit(sizeBytes)) {
+  private Location register(Path data, long sizeBytes, Path index, IndexFormat format)
+      throws IOException {
+    if (!owner.exposer.couldFit(sizeBytes)) {
       return Location.UNEXPOSED;
     }
     Exposed file = owner.makingRoom(() -> owner.exposer.exposeFile(data, sizeBytes));
@@ -147,6 +166,28 @@ public final class ExposedShuffle {
 
   void touch() {
     lastUsed = System.nanoTime();
+    finished = false;
+  }
+
+  /** A reader has been told where outputs are. Output that nobody reads yet is not missed. */
+  public void onLocated() {
+    wantedBytes = refused.values().stream().mapToLong(Long::longValue).sum();
+    if (wantedBytes > 0) {
+      owner.noteDemand();
+    }
+  }
+
+  /** The budget that it lacked when a reader last asked, unless its readers have finished. */
+  long refusedBytes() {
+    return finished ? 0 : wantedBytes;
+  }
+
+  void finish() {
+    finished = true;
+  }
+
+  boolean isFinished() {
+    return finished;
   }
 
   long idleNanos() {

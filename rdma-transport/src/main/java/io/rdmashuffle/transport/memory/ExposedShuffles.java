@@ -7,6 +7,7 @@ import io.rdmashuffle.transport.api.Counters;
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.verbs.VerbsException;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which shuffles hold the pin budget. Reducers read all outputs in rotation, so evicting
- * the least recently used would thrash: what is pinned stays until its whole shuffle is idle.
+ * the least recently used would thrash: what is pinned stays until its whole shuffle is finished or
+ * idle.
  */
 public final class ExposedShuffles implements AutoCloseable {
   /** Something that gives null when the budget has no room for it. */
@@ -33,11 +35,13 @@ public final class ExposedShuffles implements AutoCloseable {
   private final Counters counters;
   private final Map<Integer, ExposedShuffle> shuffles = new HashMap<>();
   private final boolean isToldOfRemovals;
+  private final Object evicting = new Object();
 
   /** Given up, but kept until the readers that may be READing them have located afresh. */
   private final List<ExposedShuffle> retired = new ArrayList<>();
 
   private long lastEpoch;
+  private long peakDemandBytes;
   private boolean closed;
 
   public ExposedShuffles(
@@ -76,6 +80,47 @@ public final class ExposedShuffles implements AutoCloseable {
     }
   }
 
+  /**
+   * The engine says that its readers have finished, so it gives way to any shuffle that needs the
+   * room.
+   */
+  public synchronized void finish(int shuffleId) {
+    ExposedShuffle shuffle = shuffles.get(shuffleId);
+    if (shuffle != null) {
+      shuffle.finish();
+    }
+  }
+
+  /**
+   * Releases all map output, of which half may come back, and says whether there was any. Readers
+   * locate it afresh once a READ has been refused.
+   */
+  public boolean giveWayToQueues() {
+    if (exposer.budget().usedBytes() == 0) {
+      return false;
+    }
+    incidents.report(
+        "More map output is pushed, to make room for connections",
+        new IOException(
+            "the memlock limit is reached: raise it (" + MemoryPlan.RAISE_MEMLOCK + ")"));
+    exposer.budget().shrinkTo(0.5);
+    List<ExposedShuffle> all = take(shuffle -> true, Integer.MAX_VALUE);
+    all.forEach(ExposedShuffle::release);
+    counters.add(Counter.EVICTIONS, all.size());
+    return true;
+  }
+
+  /** A reader was refused for want of room. */
+  synchronized void noteDemand() {
+    long refused = shuffles.values().stream().mapToLong(ExposedShuffle::refusedBytes).sum();
+    peakDemandBytes = Math.max(peakDemandBytes, exposer.budget().usedBytes() + refused);
+  }
+
+  /** The largest pin budget that readers would have used, or zero if they were never refused. */
+  public synchronized long peakDemandBytes() {
+    return peakDemandBytes;
+  }
+
   public synchronized boolean isEmpty() {
     return shuffles.isEmpty() && retired.isEmpty();
   }
@@ -86,7 +131,7 @@ public final class ExposedShuffles implements AutoCloseable {
    * space.
    */
   public void sweep() {
-    takeIdle(shuffle -> shuffle.isEmpty() || !isToldOfRemovals, Integer.MAX_VALUE)
+    take(shuffle -> isIdle(shuffle) && (shuffle.isEmpty() || !isToldOfRemovals), Integer.MAX_VALUE)
         .forEach(ExposedShuffle::release);
     takeRetired().forEach(ExposedShuffle::release);
   }
@@ -104,24 +149,36 @@ public final class ExposedShuffles implements AutoCloseable {
     return due;
   }
 
-  /** Evicts idle shuffles, the longest idle first, until the attempt succeeds or none is left. */
+  /**
+   * Evicts finished and idle shuffles, the longest idle first, until the attempt succeeds or none
+   * is left.
+   */
   <T> @Nullable T makingRoom(Attempt<T> attempt) throws VerbsException {
     T result = attempt.run();
-    while (result == null) {
-      List<ExposedShuffle> victims = takeIdle(shuffle -> !shuffle.isEmpty(), 1);
-      if (victims.isEmpty()) {
-        break;
-      }
-      victims.get(0).release();
-      counters.add(Counter.EVICTIONS, 1);
-      result = attempt.run();
+    for (boolean evicted = true; result == null && evicted; result = attempt.run()) {
+      evicted = evictOne();
     }
     return result;
   }
 
-  private synchronized List<ExposedShuffle> takeIdle(Predicate<ExposedShuffle> wanted, int limit) {
+  /** One thread at a time, so that none gives up while another is about to free the room. */
+  private boolean evictOne() {
+    synchronized (evicting) {
+      List<ExposedShuffle> victims =
+          take(shuffle -> (shuffle.isFinished() || isIdle(shuffle)) && !shuffle.isEmpty(), 1);
+      victims.forEach(ExposedShuffle::release);
+      counters.add(Counter.EVICTIONS, victims.size());
+      return !victims.isEmpty();
+    }
+  }
+
+  private boolean isIdle(ExposedShuffle shuffle) {
+    return shuffle.idleNanos() > idleNanos;
+  }
+
+  private synchronized List<ExposedShuffle> take(Predicate<ExposedShuffle> wanted, int limit) {
     return shuffles.entrySet().stream()
-        .filter(entry -> entry.getValue().idleNanos() > idleNanos && wanted.test(entry.getValue()))
+        .filter(entry -> wanted.test(entry.getValue()))
         .map(entry -> Map.entry(entry.getKey(), entry.getValue().idleNanos()))
         .sorted(Map.Entry.comparingByValue(Comparator.reverseOrder()))
         .limit(limit)

@@ -114,7 +114,7 @@ public final class Exposer {
         throw e;
       }
       incidents.report("The kernel refused to pin what the budget allows, so more is pushed", e);
-      budget.shrink();
+      budget.shrinkTo(1);
       return null;
     }
   }

@@ -17,6 +17,7 @@ import java.util.List;
  * How much to pin, and for what.
  *
  * @param mapBudgetBytes for pinned map output and that which is paged on demand, together
+ * @param queueBytes what the memlock limit leaves for queues, which cards charge to it
  * @param fetches false for a service, which only serves
  * @param advice what would let us pin more
  * @param cuts a warning for each setting that asks for more than the container holds
@@ -25,15 +26,22 @@ public record MemoryPlan(
     long poolBytes,
     long pinBudgetBytes,
     long mapBudgetBytes,
+    long queueBytes,
     boolean fetches,
     String advice,
     List<String> cuts) {
   public static final String RAISE_MEMLOCK = "LimitMEMLOCK=infinity, or --ulimit memlock=-1";
 
+  private static final long MIB = 1 << 20;
+
   /** Spark keeps up to 48 MiB in flight for each task. */
   private static final long POOL_BYTES_PER_TASK = 64 << 20;
 
   private static final long MAX_DERIVED_POOL_BYTES = 1 << 30;
+
+  /** Enough for a thousand peers, with some deep queues to spare. */
+  private static final long AMPLE_QUEUE_BYTES = 256 << 20;
+
   private static final int MAX_SLAB_BYTES = 1 << 20;
   private static final int MIN_RECEIVE_SLABS = 40;
   private static final int MIN_SERVICE_SLABS = 12;
@@ -43,16 +51,12 @@ public record MemoryPlan(
   public static MemoryPlan derive(Settings settings, Host host, ProcessLimits limits)
       throws UnavailableException {
     long memlock = limits.memlockBytes() / 4 * 3;
-    long container = Math.min(host.memoryAllowanceBytes(), limits.cgroupSpareBytes() / 4);
+    long container = containerAllowance(host, limits);
     long allowance = Math.min(memlock, container);
     Host.Container room = tightestOf(host, limits);
     List<String> cuts = new ArrayList<>();
 
-    long derivedPool =
-        Math.min(
-            allowance / 2,
-            Math.min(POOL_BYTES_PER_TASK * host.taskSlots(), MAX_DERIVED_POOL_BYTES));
-    long wantedPool = settings.bufferPoolBytes().orElse(derivedPool);
+    long wantedPool = wantedPool(settings, host, allowance);
     long pool = Math.max(Settings.MIN_POOL_BYTES, Math.min(wantedPool, room.roomBytes()));
     if (pool < wantedPool) {
       cuts.add(cut(settings.nameOf(Key.BUFFER_POOL_SIZE), wantedPool, pool, room));
@@ -83,7 +87,8 @@ public record MemoryPlan(
                   settings.nameOf(Key.MAX_PINNED_MEMORY)));
     }
 
-    long pinnable = limits.memlockBytes() - pool;
+    long forQueues = Math.min(limits.memlockBytes() / 4, AMPLE_QUEUE_BYTES);
+    long pinnable = Math.max(0, limits.memlockBytes() - pool - forQueues);
     String raise =
         memlock < container || budget > pinnable
             ? "The memlock limit is %s: raise it (%s)"
@@ -95,11 +100,41 @@ public record MemoryPlan(
         pool,
         Math.min(budget, pinnable),
         mapBudget,
+        limits.memlockBytes() - pool - Math.min(budget, pinnable),
         true,
         raise
             + " to have more map output read in place, without the mapper's CPU, instead of"
             + " pushed.",
         cuts);
+  }
+
+  /** What an admin must set for a pin budget of that size, as sentences. */
+  public static String adviceFor(
+      long budgetBytes, Settings settings, Host host, ProcessLimits limits) {
+    long budget = (budgetBytes + MIB - 1) / MIB * MIB;
+    Host.Container room = tightestOf(host, limits);
+    long pool = wantedPool(settings, host, containerAllowance(host, limits));
+    String advice = "Set %s=%dm.".formatted(settings.nameOf(Key.MAX_PINNED_MEMORY), budget / MIB);
+    if (pool + budget > room.roomBytes()) {
+      // The pool takes an eighth of what is added, and a cgroup keeps a quarter spare.
+      long more =
+          (pool + budget - room.roomBytes())
+              * 8
+              / (limits.cgroupSpareBytes() == ProcessLimits.NONE ? 7 : 5);
+      advice += " Raise %s by %dm.".formatted(room.key(), more / MIB + 1);
+    }
+    return pool + budget > limits.memlockBytes() / 4 * 3
+        ? advice + " Lift the memlock limit (" + RAISE_MEMLOCK + ")."
+        : advice;
+  }
+
+  private static long containerAllowance(Host host, ProcessLimits limits) {
+    return Math.min(host.memoryAllowanceBytes(), limits.cgroupSpareBytes() / 4);
+  }
+
+  private static long wantedPool(Settings settings, Host host, long allowanceBytes) {
+    long useful = Math.min(POOL_BYTES_PER_TASK * host.taskSlots(), MAX_DERIVED_POOL_BYTES);
+    return settings.bufferPoolBytes().orElse(Math.min(allowanceBytes / 2, useful));
   }
 
   private static Host.Container tightestOf(Host host, ProcessLimits limits) {
@@ -124,7 +159,8 @@ public record MemoryPlan(
   public MemoryPlan partForOneApplication() {
     long part =
         Math.max(Settings.MIN_POOL_BYTES, Math.min(MAX_APPLICATION_POOL_BYTES, poolBytes / 16));
-    return new MemoryPlan(part, pinBudgetBytes, mapBudgetBytes, false, advice, List.of());
+    return new MemoryPlan(
+        part, pinBudgetBytes, mapBudgetBytes, queueBytes, false, advice, List.of());
   }
 
   public static UnavailableException cannotPin(Settings settings, long poolBytes, String cause) {

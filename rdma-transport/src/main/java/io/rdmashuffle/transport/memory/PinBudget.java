@@ -119,10 +119,14 @@ public final class PinBudget {
       }
     }
 
-    /** The kernel refused what we thought would fit, so its limit is about what we have now. */
-    void shrink() {
+    /**
+     * The kernel refused what we thought would fit. For a while, keep to that share of what we
+     * have.
+     */
+    void shrinkTo(double part) {
       synchronized (PinBudget.this) {
-        shrunkLimitBytes = shares.stream().mapToLong(share -> share.used[BYTES]).sum();
+        shrunkLimitBytes =
+            (long) (part * shares.stream().mapToLong(share -> share.used[BYTES]).sum());
         shrunkUntil = System.nanoTime() + memoryNanos;
       }
     }

@@ -1,10 +1,9 @@
 package io.rdmashuffle.transport.memory;
 
-import java.io.IOException;
-import java.nio.file.Files;
+import static io.rdmashuffle.transport.memory.KernelFiles.find;
+
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 /**
  * What the kernel lets this process have. {@link #NONE} means no limit.
@@ -33,6 +32,11 @@ public record ProcessLimits(long memlockBytes, long cgroupSpareBytes) {
     return new ProcessLimits(
         memlockBytes(root.resolve("proc/self")),
         spare == NONE ? NONE : Math.max(0, spare - growth));
+  }
+
+  /** How many files this process may have open. */
+  public static long descriptors() {
+    return number(Path.of("/proc/self/limits"), "^Max open files\\s+(\\d+)").orElse(1024L);
   }
 
   private static long memlockBytes(Path self) {
@@ -81,17 +85,5 @@ public record ProcessLimits(long memlockBytes, long cgroupSpareBytes) {
 
   private static Optional<Long> number(Path file, String pattern) {
     return find(file, pattern).map(digits -> digits.length() > 18 ? NONE : Long.parseLong(digits));
-  }
-
-  private static Optional<String> find(Path file, String pattern) {
-    try {
-      return Pattern.compile(pattern, Pattern.MULTILINE)
-          .matcher(Files.readString(file))
-          .results()
-          .map(match -> match.group(1))
-          .findFirst();
-    } catch (IOException e) {
-      return Optional.empty();
-    }
   }
 }

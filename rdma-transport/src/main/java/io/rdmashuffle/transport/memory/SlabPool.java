@@ -42,7 +42,7 @@ public final class SlabPool implements AutoCloseable {
     int count = (int) Math.min(sizeBytes / slabBytes, Math.min(MAX_SLABS, device.regions() / 4));
     this.slabBytes = slabBytes;
     this.onRelief = onRelief;
-    memory = Mapping.anonymous((long) count * slabBytes);
+    memory = Mapping.inHugePages((long) count * slabBytes);
     try {
       for (int number = 0; number < count; number++) {
         long offset = (long) number * slabBytes;

@@ -2,6 +2,7 @@ package io.rdmashuffle.transport.serve;
 
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.Settings;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -31,6 +32,15 @@ final class DiskThreads implements Executor {
           running.incrementAndGet();
           incidents.guard("Can't register or release map output", task).run();
           running.decrementAndGet();
+        });
+  }
+
+  /** Costs the caller one wake-up however many there are: the first thread wakes the others. */
+  void executeAll(List<Runnable> tasks) {
+    execute(
+        () -> {
+          tasks.subList(1, tasks.size()).forEach(this::execute);
+          tasks.get(0).run();
         });
   }
 

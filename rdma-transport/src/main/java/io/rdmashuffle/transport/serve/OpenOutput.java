@@ -8,12 +8,24 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** A map output's two files, open for pushing. Counts its references. For any thread. */
 final class OpenOutput {
+  private static final int SHORT_INDEX_BYTES = 32 << 10;
+
+  /** The heap that copies of indexes may take together. */
+  private static final Semaphore COPY_BYTES =
+      new Semaphore((int) Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 128));
+
   private final FileChannel data;
   private final FileChannel index;
+
+  /** Of a short index. It saves one of the two system calls that a block costs. */
+  private final @Nullable ByteBuffer indexCopy;
+
   private final IndexFormat format;
   private final long dataBytes;
   private final long partitions;
@@ -28,8 +40,19 @@ final class OpenOutput {
       data = opened.add(FileChannel.open(heldData.path()));
       partitions = format.partitions(index.size());
       dataBytes = data.size();
+      indexCopy = copyIfShort(index);
       opened.handOver();
     }
+  }
+
+  private static @Nullable ByteBuffer copyIfShort(FileChannel index) throws IOException {
+    long size = index.size();
+    if (size > Math.min(SHORT_INDEX_BYTES, COPY_BYTES.availablePermits())) {
+      return null;
+    }
+    ByteBuffer copy = ByteBuffer.allocate((int) size);
+    readFully(index, copy, 0);
+    return COPY_BYTES.tryAcquire(copy.capacity()) ? copy : null;
   }
 
   /** Where a block lies in the data file. */
@@ -41,12 +64,11 @@ final class OpenOutput {
       throw new IOException("the index has no such partitions");
     }
     boolean adjacent = (long) (end - start) * format.rowBytes() == Long.BYTES;
-    readFully(
-        index,
+    readIndex(
         scratch.clear().limit(adjacent ? 2 * Long.BYTES : Long.BYTES),
         (long) start * format.rowBytes());
     if (!adjacent) {
-      readFully(index, scratch.limit(2 * Long.BYTES), (long) end * format.rowBytes());
+      readIndex(scratch.limit(2 * Long.BYTES), (long) end * format.rowBytes());
     }
     long from = format.offset(start, scratch.getLong(0), partitions, dataBytes);
     long to = format.offset(end, scratch.getLong(Long.BYTES), partitions, dataBytes);
@@ -54,6 +76,17 @@ final class OpenOutput {
       throw new IOException("the index does not match the data");
     }
     return new Range(from, to - from);
+  }
+
+  private void readIndex(ByteBuffer target, long position) throws IOException {
+    if (indexCopy == null) {
+      readFully(index, target, position);
+    } else if (position + target.remaining() > indexCopy.capacity()) {
+      throw new EOFException();
+    } else {
+      target.put(target.position(), indexCopy, (int) position, target.remaining());
+      target.position(target.limit());
+    }
   }
 
   void read(ByteBuffer target, long position) throws IOException {
@@ -77,6 +110,7 @@ final class OpenOutput {
 
   void release() {
     if (references.decrementAndGet() == 0) {
+      COPY_BYTES.release(indexCopy == null ? 0 : indexCopy.capacity());
       try (data) {
         index.close();
       } catch (IOException e) {

@@ -1,6 +1,7 @@
 package io.rdmashuffle.transport.serve;
 
 import io.rdmashuffle.transport.api.MapOutputStore;
+import io.rdmashuffle.transport.memory.ProcessLimits;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -8,6 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
 
 /**
@@ -15,8 +17,12 @@ import java.util.function.Predicate;
  * pinning, what is in stays in until it is idle. For any thread.
  */
 final class OpenOutputs {
-  /** Two descriptors each. The engine needs most of the process's for itself. */
-  private static final int CAPACITY = 128;
+  /**
+   * Two descriptors each, for all of a service's applications together. The engine keeps three
+   * quarters of the process's.
+   */
+  private static final Semaphore PLACES =
+      new Semaphore((int) Math.min(16_384, ProcessLimits.descriptors() / 8));
 
   /** Mutable for {@link #probe}'s sake. One that is in the map never changes. */
   private static final class OutputId {
@@ -70,10 +76,7 @@ final class OpenOutputs {
     OpenOutput output = new OpenOutput(store.find(shuffleId, mapId));
     synchronized (this) {
       // Kept open past a removal, a deleted file would keep its disk space.
-      if (!closed
-          && removals == removalsBefore
-          && open.size() < CAPACITY
-          && !open.containsKey(id)) {
+      if (!closed && removals == removalsBefore && !open.containsKey(id) && PLACES.tryAcquire()) {
         open.put(id, output.retain());
       }
     }
@@ -115,5 +118,6 @@ final class OpenOutputs {
               entry -> shuffles.test(entry.getKey().shuffleId) && dropped.add(entry.getValue()));
     }
     dropped.forEach(OpenOutput::release);
+    PLACES.release(dropped.size());
   }
 }

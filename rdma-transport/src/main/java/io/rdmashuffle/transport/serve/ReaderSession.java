@@ -10,22 +10,34 @@ import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.protocol.Slot;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The serving side of one reader's connection. Belongs to the event loop. */
 final class ReaderSession implements ConnectionHandler {
-  private record Reply(Slab staging, int length, Slot slot) {}
+  /** The reply to a request, from when a thread begins it until it is posted. */
+  static final class Reply {
+    final Message.Request request;
+    final Slab staging;
+
+    /** Negative until it is complete. */
+    private int length = -1;
+
+    private Reply(Message.Request request, Slab staging) {
+      this.request = request;
+      this.staging = staging;
+    }
+  }
 
   private final Server server;
   private final Deque<Message.Request> waiting = new ArrayDeque<>(2);
-  private final Set<Integer> streamsBeingAnswered = new HashSet<>(2);
-  private final Deque<Reply> replies = new ArrayDeque<>(2);
+  private final List<Reply> replies = new ArrayList<>(2);
   private @Nullable Connection connection;
   private boolean immediateData;
   private int stagedCount;
+  private int busyThreads;
   private long lastRequest = System.nanoTime();
 
   ReaderSession(Server server) {
@@ -54,64 +66,78 @@ final class ReaderSession implements ConnectionHandler {
   }
 
   private int unanswered() {
-    return waiting.size() + streamsBeingAnswered.size() + replies.size();
+    return waiting.size() + replies.size();
   }
 
   /**
-   * Starts at most one answer, and says whether it did. A stream has one answer under way at a
-   * time, which keeps its replies in order and lets a slow file hold only one thread.
+   * Starts at most one answer, and says whether it did. A stream gets only half of the session's
+   * threads, so that a slow file leaves some for the others.
    */
   boolean startAnswer() {
-    if (stagedCount >= server.stagingPerSession
-        || streamsBeingAnswered.size() >= server.threadsPerSession) {
+    if (stagedCount >= server.stagingPerSession || busyThreads >= server.threadsPerSession) {
       return false;
     }
     for (Message.Request request : waiting) {
-      if (!streamsBeingAnswered.contains(request.stream())) {
+      if (unfinished(request.stream(), replies.size())
+          < Math.max(1, server.threadsPerSession / 2)) {
         Slab staging = server.staging.take(0);
         if (staging == null) {
           return false;
         }
         waiting.remove(request);
         stagedCount++;
-        streamsBeingAnswered.add(request.stream());
-        server.answer(this, request, staging);
+        busyThreads++;
+        Reply reply = new Reply(request, staging);
+        replies.add(reply);
+        server.answer(this, reply);
         return true;
       }
     }
     return false;
   }
 
-  void onAnswered(Message.Request request, Slab staging, int length) {
-    streamsBeingAnswered.remove(request.stream());
+  /** How many of that stream's replies, among so many of the oldest, are not complete. */
+  private int unfinished(int stream, int oldest) {
+    int count = 0;
+    for (int i = 0; i < oldest; i++) {
+      count += replies.get(i).request.stream() == stream && replies.get(i).length < 0 ? 1 : 0;
+    }
+    return count;
+  }
+
+  void onAnswered(Reply reply, int length) {
+    busyThreads--;
+    reply.length = length;
     if (connection == null) {
-      staging.release();
+      reply.staging.release();
     } else {
-      replies.add(new Reply(staging, length, request.slot()));
       server.ready.add(this);
     }
   }
 
+  /** Readers rely on a stream's replies coming in the order of its requests. */
   void postReplies() {
-    while (connection != null && !replies.isEmpty() && connection.room() >= 2) {
-      Reply reply = replies.remove();
-      connection.write(
-          reply.staging,
-          reply.length,
-          reply.slot,
-          immediateData,
-          new Posted(reply.staging, immediateData));
-      if (!immediateData) {
-        new Message.Written(reply.slot.tag(), reply.length)
-            .encode(reply.staging.view(reply.length, Message.Written.BYTES));
-        connection.send(
-            reply.staging, reply.length, Message.Written.BYTES, new Posted(reply.staging, true));
+    for (int i = 0; connection != null && i < replies.size() && connection.room() >= 2; i++) {
+      if (unfinished(replies.get(i).request.stream(), i + 1) == 0) {
+        post(connection, replies.remove(i--));
       }
     }
   }
 
+  private void post(Connection open, Reply reply) {
+    Slot slot = reply.request.slot();
+    open.write(
+        reply.staging, reply.length, slot, immediateData, new Posted(reply.staging, immediateData));
+    if (!immediateData) {
+      new Message.Written(slot.tag(), reply.length)
+          .encode(reply.staging.view(reply.length, Message.Written.BYTES));
+      open.send(
+          reply.staging, reply.length, Message.Written.BYTES, new Posted(reply.staging, true));
+    }
+  }
+
   boolean hasWork() {
-    return !waiting.isEmpty() || !replies.isEmpty();
+    return !waiting.isEmpty() || replies.size() > busyThreads;
   }
 
   boolean isIdleFor(long nanos) {
@@ -134,7 +160,7 @@ final class ReaderSession implements ConnectionHandler {
     connection = null;
     server.sessions.remove(this);
     waiting.clear();
-    replies.forEach(reply -> reply.staging.release());
+    replies.stream().filter(reply -> reply.length >= 0).forEach(reply -> reply.staging.release());
     replies.clear();
   }
 

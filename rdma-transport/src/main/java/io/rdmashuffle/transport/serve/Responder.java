@@ -33,6 +33,7 @@ final class Responder {
     ExposedShuffle shuffle = shuffles.use(request.shuffleId());
     if (request instanceof Message.Locate locate) {
       locate(shuffle, locate.mapIds(), patienceNanos).encode(out);
+      shuffle.onLocated();
     } else if (request instanceof Message.Push push) {
       push(push, out);
     }

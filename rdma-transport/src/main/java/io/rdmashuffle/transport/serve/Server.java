@@ -16,6 +16,7 @@ import io.rdmashuffle.transport.memory.SlabPool;
 import io.rdmashuffle.transport.protocol.Message;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -39,6 +40,7 @@ public final class Server implements Role, AutoCloseable {
   private final ExposedShuffles shuffles;
   private final OpenOutputs outputs;
   private final Responder responder;
+  private final List<Runnable> answers = new ArrayList<>();
   private long lastSweep = System.nanoTime();
 
   public Server(
@@ -95,9 +97,15 @@ public final class Server implements Role, AutoCloseable {
         started |= hadTurn;
       }
     }
+    if (!answers.isEmpty()) {
+      io.executeAll(List.copyOf(answers));
+      answers.clear();
+    }
   }
 
-  void answer(ReaderSession session, Message.Request request, Slab buffer) {
+  void answer(ReaderSession session, ReaderSession.Reply reply) {
+    Message.Request request = reply.request;
+    Slab buffer = reply.staging;
     // Or each reader would wait out its timeout, again and again, before it turned to TCP.
     boolean stuck = io.areAllStuck();
     if (stuck) {
@@ -105,7 +113,7 @@ public final class Server implements Role, AutoCloseable {
           "Readers of unpinned output use TCP",
           new IOException("every I/O thread is waiting for a disk"));
     }
-    Executor thread = stuck ? Runnable::run : io;
+    Executor thread = stuck ? Runnable::run : answers::add;
     thread.execute(
         () -> {
           ByteBuffer out = buffer.view(0, request.slot().sizeBytes());
@@ -124,7 +132,7 @@ public final class Server implements Role, AutoCloseable {
                             Fault.Blame.CONNECTION, FallbackReason.NOT_SERVED, e.toString())));
             out.position(0);
           } finally {
-            if (!mailbox.offer(() -> session.onAnswered(request, buffer, out.position()))) {
+            if (!mailbox.offer(() -> session.onAnswered(reply, out.position()))) {
               buffer.release();
             }
           }

@@ -7,15 +7,17 @@ final class Constants {
   static final int IBV_ACCESS_REMOTE_WRITE = 2;
   static final int IBV_ACCESS_REMOTE_READ = 4;
   static final int IBV_ACCESS_ON_DEMAND = 64;
+  static final int IBV_ACCESS_RELAXED_ORDERING = 1 << 20;
   static final int IBV_ADVISE_MR_ADVICE_PREFETCH = 0;
   static final int IBV_EVENT_CQ_ERR = 0;
   static final int IBV_EVENT_QP_FATAL = 1;
   static final int IBV_EVENT_QP_REQ_ERR = 2;
   static final int IBV_EVENT_QP_ACCESS_ERR = 3;
   static final int IBV_EVENT_DEVICE_FATAL = 8;
+  static final int IBV_EVENT_PORT_ERR = 10;
   static final int IBV_EVENT_SRQ_ERR = 14;
-  static final int IBV_EVENT_SRQ_LIMIT_REACHED = 15;
   static final int IBV_EVENT_QP_LAST_WQE_REACHED = 16;
+  static final int IBV_LINK_LAYER_ETHERNET = 2;
   static final int IBV_ODP_SUPPORT = 1;
   static final int IBV_ODP_SUPPORT_READ = 8;
   static final int IBV_PORT_ACTIVE = 4;
@@ -31,7 +33,6 @@ final class Constants {
   static final int IBV_QP_MAX_DEST_RD_ATOMIC = 1 << 17;
   static final int IBV_QP_CAP = 1 << 19;
   static final int IBV_SEND_SIGNALED = 2;
-  static final int IBV_SRQ_LIMIT = 2;
   static final int IBV_TRANSPORT_IWARP = 1;
   static final int IBV_WC_SUCCESS = 0;
   static final int IBV_WC_WR_FLUSH_ERR = 5;
@@ -69,6 +70,7 @@ final class Constants {
   static final int ENOMEM = 12;
   static final int EFAULT = 14;
   static final int EADDRINUSE = 98;
+  static final int EOVERFLOW = 75;
   static final int ECANCELED = 125;
 
   // fcntl.h, poll.h, unistd.h, sys/eventfd.h, sys/mman.h, sys/socket.h
@@ -85,6 +87,7 @@ final class Constants {
   static final int EFD_CLOEXEC = 0x80000;
   static final int PROT_READ = 1;
   static final int PROT_WRITE = 2;
+  static final int MADV_HUGEPAGE = 14;
   static final int MAP_SHARED = 1;
   static final int MAP_PRIVATE = 2;
   static final int MAP_ANONYMOUS = 0x20;

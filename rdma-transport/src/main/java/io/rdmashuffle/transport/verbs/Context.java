@@ -1,5 +1,6 @@
 package io.rdmashuffle.transport.verbs;
 
+import static io.rdmashuffle.transport.verbs.Constants.IBV_LINK_LAYER_ETHERNET;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_ODP_SUPPORT;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_ODP_SUPPORT_READ;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_PORT_ACTIVE;
@@ -26,8 +27,11 @@ import static io.rdmashuffle.transport.verbs.Structs.EXTENDED_CONTEXT;
 import static io.rdmashuffle.transport.verbs.Structs.EXTENDED_QUERY_DEVICE;
 import static io.rdmashuffle.transport.verbs.Structs.EXTENDED_SIZE;
 import static io.rdmashuffle.transport.verbs.Structs.PORT_ATTR;
+import static io.rdmashuffle.transport.verbs.Structs.PORT_LINK_LAYER;
 import static io.rdmashuffle.transport.verbs.Structs.PORT_MAX_MSG;
+import static io.rdmashuffle.transport.verbs.Structs.PORT_SPEED;
 import static io.rdmashuffle.transport.verbs.Structs.PORT_STATE;
+import static io.rdmashuffle.transport.verbs.Structs.PORT_WIDTH;
 
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +54,8 @@ public record Context(long address) {
       long regionBytes = DEVICE_MAX_MR_SIZE.get(device);
       return new DeviceLimits(
           PORT_STATE.getInt(port) == IBV_PORT_ACTIVE,
+          PORT_LINK_LAYER.getInt(port) != IBV_LINK_LAYER_ETHERNET,
+          rateGbps(PORT_WIDTH.getInt(port), PORT_SPEED.getInt(port)),
           DEVICE_TRANSPORT.getInt(CONTEXT_DEVICE.get(address)) == IBV_TRANSPORT_IWARP,
           pagesOnDemand(scratch),
           DEVICE_MAX_QP_WR.getInt(device),
@@ -60,6 +66,31 @@ public record Context(long address) {
           regionBytes < 0 ? Long.MAX_VALUE : regionBytes,
           PORT_MAX_MSG.get(port));
     }
+  }
+
+  /** The codes are those of the kernel's ib_port_width and ib_port_speed. Zero if unknown. */
+  private static int rateGbps(int width, int speed) {
+    int lanes =
+        switch (width) {
+          case 1 -> 1;
+          case 16 -> 2;
+          case 2 -> 4;
+          case 4 -> 8;
+          case 8 -> 12;
+          default -> 0;
+        };
+    double laneGbps =
+        switch (speed) {
+          case 1 -> 2.5;
+          case 2 -> 5;
+          case 4, 8 -> 10;
+          case 16 -> 14;
+          case 32 -> 25;
+          case 64 -> 50;
+          case 128 -> 100;
+          default -> 0;
+        };
+    return (int) (lanes * laneGbps);
   }
 
   private boolean pagesOnDemand(Scratch scratch) {

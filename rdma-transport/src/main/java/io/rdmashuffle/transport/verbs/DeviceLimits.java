@@ -8,6 +8,8 @@ package io.rdmashuffle.transport.verbs;
  */
 public record DeviceLimits(
     boolean portActive,
+    boolean infiniband,
+    int rateGbps,
     boolean iwarp,
     boolean onDemandPaging,
     int sendQueueDepth,

@@ -1,5 +1,6 @@
 package io.rdmashuffle.transport.verbs;
 
+import static io.rdmashuffle.transport.verbs.Constants.MADV_HUGEPAGE;
 import static io.rdmashuffle.transport.verbs.Constants.MAP_ANONYMOUS;
 import static io.rdmashuffle.transport.verbs.Constants.MAP_PRIVATE;
 import static io.rdmashuffle.transport.verbs.Constants.MAP_SHARED;
@@ -17,24 +18,44 @@ import org.jspecify.annotations.Nullable;
 public final class Mapping implements AutoCloseable {
   public static final long PAGE_BYTES = Call.SYSCONF.invoke(_SC_PAGESIZE);
 
+  private static final long HUGE_PAGE_BYTES = 2 << 20;
+
   private final long address;
   private final long sizeBytes;
   private Foreign.@Nullable Views views;
 
-  private Mapping(long sizeBytes, int protection, int flags, int descriptor) throws VerbsException {
-    this.address = Call.MMAP.pointer(0, sizeBytes, protection, flags, descriptor, 0);
+  private Mapping(long address, long sizeBytes) {
+    this.address = address;
     this.sizeBytes = sizeBytes;
   }
 
   public static Mapping anonymous(long sizeBytes) throws VerbsException {
-    return new Mapping(sizeBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    return new Mapping(
+        Call.MMAP.pointer(0, sizeBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+        sizeBytes);
+  }
+
+  /**
+   * Fresh memory, in huge pages where the kernel has them: a card then needs one translation for a
+   * whole buffer. The size must be in whole pages.
+   */
+  public static Mapping inHugePages(long sizeBytes) throws VerbsException {
+    long start = anonymous(sizeBytes + HUGE_PAGE_BYTES).address;
+    long lead = Math.floorMod(-start, HUGE_PAGE_BYTES);
+    if (lead > 0) {
+      Call.MUNMAP.invoke(start, lead);
+    }
+    Call.MUNMAP.invoke(start + lead + sizeBytes, HUGE_PAGE_BYTES - lead);
+    Call.MADVISE.invoke(start + lead, sizeBytes, MADV_HUGEPAGE);
+    return new Mapping(start + lead, sizeBytes);
   }
 
   public static Mapping ofFile(Path file, long sizeBytes, boolean writable) throws VerbsException {
     int descriptor = HeldFile.open(file, writable ? O_RDWR : O_RDONLY);
     try {
+      int protection = writable ? PROT_READ | PROT_WRITE : PROT_READ;
       return new Mapping(
-          sizeBytes, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, descriptor);
+          Call.MMAP.pointer(0, sizeBytes, protection, MAP_SHARED, descriptor, 0), sizeBytes);
     } finally {
       Call.CLOSE.invoke(descriptor);
     }

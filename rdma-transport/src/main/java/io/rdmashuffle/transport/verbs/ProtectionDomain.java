@@ -1,8 +1,10 @@
 package io.rdmashuffle.transport.verbs;
 
 import static io.rdmashuffle.transport.verbs.Constants.ECANCELED;
+import static io.rdmashuffle.transport.verbs.Constants.EOVERFLOW;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_LOCAL_WRITE;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_ON_DEMAND;
+import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_RELAXED_ORDERING;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_REMOTE_READ;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_ACCESS_REMOTE_WRITE;
 
@@ -18,18 +20,24 @@ public final class ProtectionDomain implements AutoCloseable {
   /** No virtual address is this high, so a driver that ignores the iova fails every READ. */
   private static final long FIRST_REMOTE_ADDRESS = 1L << 60;
 
-  /** A multiple of every page size, as an iova must keep its offset within a page. */
-  private static final long REMOTE_ALIGNMENT = 2 << 20;
+  /**
+   * A remote address equals the virtual one modulo this. mlx4 picks a page size of up to 2 GiB by
+   * the virtual address, and the card then finds the place in that page by the remote one.
+   */
+  private static final long CONGRUENCE = 1L << 31;
 
   final long address;
   final Context context;
+  private final int ordering;
   private final AtomicLong nextRemoteAddress = new AtomicLong(FIRST_REMOTE_ADDRESS);
 
   private final AtomicInteger owners = new AtomicInteger(1);
   private volatile boolean closed;
   private volatile Runnable afterFreeing = () -> {};
 
-  public ProtectionDomain(Context context) throws VerbsException {
+  /** The library leaves out relaxed ordering where the kernel does not know it. */
+  public ProtectionDomain(Context context, boolean relaxedOrdering) throws VerbsException {
+    this.ordering = relaxedOrdering ? IBV_ACCESS_RELAXED_ORDERING : 0;
     this.address = Call.IBV_ALLOC_PD.pointer(context.address());
     this.context = context;
   }
@@ -38,7 +46,7 @@ public final class ProtectionDomain implements AutoCloseable {
   public MemoryRegion registerBuffer(long start, long sizeBytes, boolean remotelyWritable)
       throws VerbsException {
     int access = IBV_ACCESS_LOCAL_WRITE | (remotelyWritable ? IBV_ACCESS_REMOTE_WRITE : 0);
-    return new MemoryRegion(this, start, sizeBytes, start, access);
+    return new MemoryRegion(this, start, sizeBytes, start, access | ordering);
   }
 
   /**
@@ -46,10 +54,16 @@ public final class ProtectionDomain implements AutoCloseable {
    * stop a stale READ from hitting another file, since mlx5 reuses a freed key at once.
    */
   public MemoryRegion expose(Mapping mapping, boolean onDemand) throws VerbsException {
-    long span = (mapping.sizeBytes() / REMOTE_ALIGNMENT + 2) * REMOTE_ALIGNMENT;
+    long offset = mapping.address() % CONGRUENCE;
+    long span = ((offset + mapping.sizeBytes()) / CONGRUENCE + 1) * CONGRUENCE;
+    // There is room for over three billion files. Past the end it stays negative.
+    long base = nextRemoteAddress.getAndUpdate(next -> next < 0 ? next : next + span);
+    if (base < 0 || base + span < 0) {
+      throw new VerbsException("finding an unused remote address", EOVERFLOW);
+    }
     int access = IBV_ACCESS_REMOTE_READ | (onDemand ? IBV_ACCESS_ON_DEMAND : 0);
     return new MemoryRegion(
-        this, mapping.address(), mapping.sizeBytes(), nextRemoteAddress.getAndAdd(span), access);
+        this, mapping.address(), mapping.sizeBytes(), base + offset, access | ordering);
   }
 
   void retain() throws VerbsException {

@@ -1,11 +1,9 @@
 package io.rdmashuffle.transport.verbs;
 
-import static io.rdmashuffle.transport.verbs.Constants.IBV_SRQ_LIMIT;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_ATTR;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT_MAX_SGE;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT_MAX_WR;
-import static io.rdmashuffle.transport.verbs.Structs.SRQ_LIMIT;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_MAX_WR;
 
 /** An SRQ. */
@@ -25,15 +23,6 @@ public final class SharedReceiveQueue implements AutoCloseable {
 
   public long address() {
     return address;
-  }
-
-  /** Asks for one event when fewer receives than this are posted. Not every card obliges. */
-  public void armLimit(int receives) {
-    try (Scratch scratch = new Scratch()) {
-      long attributes = scratch.allocate(SRQ_ATTR);
-      SRQ_LIMIT.set(attributes, receives);
-      Call.IBV_MODIFY_SRQ.invoke(address, attributes, IBV_SRQ_LIMIT);
-    }
   }
 
   int queryDepth() throws VerbsException {

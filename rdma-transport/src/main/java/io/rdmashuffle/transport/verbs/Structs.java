@@ -48,6 +48,9 @@ final class Structs {
   static final Struct PORT_ATTR = new Struct("ibv_port_attr", 52);
   static final Field PORT_STATE = PORT_ATTR.field("state", 0, 4);
   static final Field PORT_MAX_MSG = PORT_ATTR.field("max_msg_sz", 20, 4);
+  static final Field PORT_WIDTH = PORT_ATTR.field("active_width", 43, 1);
+  static final Field PORT_SPEED = PORT_ATTR.field("active_speed", 44, 1);
+  static final Field PORT_LINK_LAYER = PORT_ATTR.field("link_layer", 46, 1);
 
   static final Struct ASYNC_EVENT = new Struct("ibv_async_event", 16);
   static final Field ASYNC_ELEMENT = ASYNC_EVENT.field("element", 0, 8);
@@ -91,7 +94,6 @@ final class Structs {
 
   static final Struct SRQ_ATTR = new Struct("ibv_srq_attr", 12);
   static final Field SRQ_MAX_WR = SRQ_ATTR.field("max_wr", 0, 4);
-  static final Field SRQ_LIMIT = SRQ_ATTR.field("srq_limit", 8, 4);
 
   static final Struct SRQ_INIT = new Struct("ibv_srq_init_attr", 24);
   static final Field SRQ_INIT_MAX_WR = SRQ_INIT.field("attr.max_wr", 8, 4);

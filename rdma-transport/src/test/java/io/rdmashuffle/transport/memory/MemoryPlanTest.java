@@ -11,10 +11,14 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MemoryPlanTest {
   private static final long MIB = 1 << 20;
@@ -78,6 +82,55 @@ class MemoryPlanTest {
         .allSatisfy(cut -> assertThat(cut).contains(warning, "aise overhead"));
   }
 
+  /** As Spark on YARN: a quarter of the overhead by default, and at most what the JVM leaves. */
+  private static Host hostWithOverhead(long mib) {
+    return new Host(InetAddress.getLoopbackAddress(), mib * MIB / 4, 4)
+        .in(new Host.Container((mib - 288) * MIB, "overhead"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {60, 150, 1000, 20_000})
+  void followingTheAdviceGivesTheBudgetThatWasWanted(long wantedMib) throws UnavailableException {
+    ProcessLimits none = new ProcessLimits(ProcessLimits.NONE, ProcessLimits.NONE);
+    String advice =
+        MemoryPlan.adviceFor(wantedMib * MIB, Node.settings(), hostWithOverhead(384), none);
+    Matcher words =
+        Pattern.compile("Set test.(\\S+)\\.(?: Raise overhead by (\\d+)m\\.)?").matcher(advice);
+    assertThat(words.matches()).as(advice).isTrue();
+    long more = words.group(2) == null ? 0 : Long.parseLong(words.group(2));
+
+    MemoryPlan plan =
+        MemoryPlan.derive(Node.settings(words.group(1)), hostWithOverhead(384 + more), none);
+
+    assertThat(plan.pinBudgetBytes()).isEqualTo(wantedMib * MIB);
+    assertThat(plan.cuts()).isEmpty();
+  }
+
+  @Test
+  void theAdviceNamesAMemlockLimitThatIsInTheWay() {
+    assertThat(
+            MemoryPlan.adviceFor(
+                10 * MIB,
+                Node.settings(),
+                hostWithOverhead(384),
+                new ProcessLimits(8 * MIB, ProcessLimits.NONE)))
+        .endsWith("Lift the memlock limit (" + MemoryPlan.RAISE_MEMLOCK + ").");
+  }
+
+  @Test
+  void theQueuesOfAHundredPeersFitTheCommonMemlockLimit() throws UnavailableException {
+    long room = plan(4096, 8, -1).queueBytes();
+    QueueDepths depths = new QueueDepths(128, room);
+    int first = depths.take(true);
+    int requests = first + IntStream.range(1, 200).map(i -> depths.take(i % 2 == 0)).sum();
+
+    assertThat(first).isEqualTo(128);
+    assertThat(requests * 256L).as("mlx5's bytes").isLessThan(room);
+    assertThat(depths.take(true)).isEqualTo(16);
+    depths.giveBack(first);
+    assertThat(depths.take(true)).isEqualTo(128);
+  }
+
   @Test
   void aCgroupCutsThemToo() throws UnavailableException {
     MemoryPlan plan = plan(4096, -1, 200, "maxPinnedMemory=4g");
@@ -93,7 +146,8 @@ class MemoryPlanTest {
   void elsewhereSizesSetByHandBeatEverythingButTheMemlockLimit() throws UnavailableException {
     assertThat(plan(96, -1, -1, "maxPinnedMemory=1g").pinBudgetBytes()).isEqualTo(1024 * MIB);
     assertThat(plan(96, 64, -1, "maxPinnedMemory=1g", "bufferPoolSize=16m").pinBudgetBytes())
-        .isEqualTo(48 * MIB);
+        .as("less a quarter for queues")
+        .isEqualTo(32 * MIB);
     assertThatThrownBy(() -> plan(96, 8, -1, "bufferPoolSize=64m"))
         .hasMessage(
             "can't pin 64 MiB, the memlock limit is 8 MiB. Raise the limit (LimitMEMLOCK=infinity,"

@@ -2,6 +2,7 @@ package io.rdmashuffle.spark.driver;
 
 import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.compat.ShuffleNews;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.report.ClusterStats;
@@ -43,6 +44,7 @@ public final class DriverSide {
   private final Function<Map<String, Long>, SparkListenerEvent> summarize;
   private final ExecutorRegistry registry = new ExecutorRegistry(this::onFailedStart);
   private final ClusterStats stats = new ClusterStats(System::currentTimeMillis);
+  private final ShuffleNews news;
   private final AtomicBoolean listening = new AtomicBoolean();
   private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
 
@@ -55,6 +57,7 @@ public final class DriverSide {
     this.policy = settings.policy();
     this.summarize = summarize;
     SparkSettings.configurationOf(settings.conf()).warnings().forEach(LOG::warn);
+    news = new ShuffleNews(env.rpcEnv());
     DriverRpc.serve(env.rpcEnv(), this::answer);
   }
 
@@ -75,6 +78,8 @@ public final class DriverSide {
     if (context.ui().isDefined()) {
       context.ui().get().attachTab(new RdmaTab(context.ui().get(), stats));
     }
+    // On a queue of its own, since the next stage's readers will soon ask for the room.
+    context.listenerBus().addToQueue(new ShuffleReaders(news::announceFinished), "rdmaShuffle");
     // On the event log's own thread, since an event posted as the application ends could be
     // dropped.
     context
@@ -107,6 +112,7 @@ public final class DriverSide {
   private void forget(String executorId) {
     registry.remove(executorId);
     stats.remove(executorId);
+    news.forget(executorId);
   }
 
   private byte[] answer(byte[] request) throws IOException {

@@ -2,6 +2,7 @@ package io.rdmashuffle.spark.executor;
 
 import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.compat.ShuffleNews;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.compat.WireEncryption;
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
@@ -107,9 +108,33 @@ public abstract sealed class ExecutorSide implements AutoCloseable permits Manag
             settings.transportConf());
     stats =
         new StatsSender(
-            driver, () -> ExecutorStats.of(env.executorId(), status(), metrics.values()));
+            driver,
+            () ->
+                ExecutorStats.of(
+                    env.executorId(),
+                    status(),
+                    metrics.values(),
+                    transport == null ? "" : transport.pinAdvice()));
     sender.complete(stats);
     env.metricsSystem().registerSource(metrics);
+    if (started != null) {
+      subscribe(started, incidents);
+    }
+  }
+
+  private void subscribe(RdmaTransport running, Incidents incidents) {
+    try {
+      ShuffleNews.subscribe(
+          env,
+          shuffleId -> {
+            running.finish(shuffleId);
+            stats.nudge();
+          });
+    } catch (Exception e) {
+      // Scala throws checked exceptions without declaring them.
+      incidents.report(
+          "Can't hear from the driver which shuffles are finished, so more may be pushed", e);
+    }
   }
 
   private static InetAddress ownAddress(SparkEnv env) {

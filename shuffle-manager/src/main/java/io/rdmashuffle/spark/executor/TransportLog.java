@@ -32,12 +32,13 @@ final class TransportLog implements TransportListener {
     if (latest instanceof Status.Up up) {
       LOG.info(
           "RDMA is on for executor {}: device {} at {}, {} of buffers, and up to {} of map output"
-              + " pinned. {}",
+              + " pinned. {}. {}",
           executorId,
           up.device(),
           up.endpoint(),
           Sizes.format(up.poolBytes()),
           Sizes.format(up.pinBudgetBytes()),
+          up.choice(),
           up.advice());
     } else if (latest instanceof Status.Down down) {
       LOG.warn("RDMA is off on executor {}, using TCP: {}", executorId, down.explanation());

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
@@ -18,6 +19,7 @@ import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.apache.commons.collections4.map.LRUMap;
 import org.apache.spark.metrics.source.Source;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
 /** The executors' figures, and their totals as the driver's own metrics source. For any thread. */
@@ -46,6 +48,7 @@ public final class ClusterStats implements Source {
   private final LongSupplier clockMillis;
   private final long startMillis;
   private long periodMillis = 1000;
+  private @Nullable ExecutorStats shortest;
 
   public ClusterStats(LongSupplier clockMillis) {
     this.clockMillis = clockMillis;
@@ -69,6 +72,10 @@ public final class ClusterStats implements Source {
       totals.replaceAll(
           (name, total) -> total + latest.get(name) - (earlier == null ? 0 : earlier.get(name)));
       sample();
+      if (latest.get(ExecutorStats.PIN_SHORTFALL)
+          > (shortest == null ? 0 : shortest.get(ExecutorStats.PIN_SHORTFALL))) {
+        shortest = latest;
+      }
     }
     return Math.max(500, 10L * live.size());
   }
@@ -109,6 +116,19 @@ public final class ClusterStats implements Source {
     return counts;
   }
 
+  /** How much more memory would have had everything READ, and by which keys. */
+  synchronized Optional<String> pinAdvice() {
+    return Optional.ofNullable(shortest)
+        .map(
+            executor ->
+                "Map output was pushed because it did not fit the pin budget of %s. Executor %s lacked the most, %s. %s"
+                    .formatted(
+                        Sizes.format(executor.get(ExecutorStats.PIN_BUDGET)),
+                        executor.executorId(),
+                        Sizes.format(executor.get(ExecutorStats.PIN_SHORTFALL)),
+                        executor.pinAdvice()));
+  }
+
   /** The last word on an application, for its log. */
   public void logTotals() {
     String figures =
@@ -121,7 +141,7 @@ public final class ClusterStats implements Source {
       FallbackReason main = reasons(this::total).get(0);
       LOG.warn("{}, mostly for the reason {}. {}", figures, main.label(), main.fix());
     } else {
-      LOG.info("{}.", figures);
+      LOG.info("{}.{}", figures, pinAdvice().map(advice -> " " + advice).orElse(""));
     }
   }
 

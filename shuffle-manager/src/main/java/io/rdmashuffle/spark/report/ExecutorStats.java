@@ -13,25 +13,35 @@ import java.util.TreeMap;
  * What an executor last told the driver.
  *
  * <pre>
- * 4 REPORT executor:utf device:utf address:utf trouble:utf count:2 count × (name:utf value:8) → pauseMillis:8
+ * 4 REPORT executor:utf device:utf address:utf trouble:utf count:2 count × (name:utf value:8) [pinAdvice:utf] → pauseMillis:8
  * </pre>
  *
  * @param trouble why RDMA is off; empty, and only then are the device and address set, if it is on
  * @param values those that are not zero
+ * @param pinAdvice the settings under which it would have pinned all that was read; the first
+ *     release has none
  */
 public record ExecutorStats(
-    String executorId, String device, String address, String trouble, Map<String, Long> values) {
+    String executorId,
+    String device,
+    String address,
+    String trouble,
+    Map<String, Long> values,
+    String pinAdvice) {
   public static final byte REPORT = 4;
   static final String PIN_BUDGET = "pinBudgetBytes";
+  static final String PIN_SHORTFALL = "pinShortfallBytes";
 
-  public static ExecutorStats of(String executorId, Status status, Map<String, Long> metrics) {
+  public static ExecutorStats of(
+      String executorId, Status status, Map<String, Long> metrics, String pinAdvice) {
     Map<String, Long> values = new TreeMap<>(metrics);
     values.values().removeIf(value -> value == 0);
     if (status instanceof Status.Up up) {
       values.put(PIN_BUDGET, up.pinBudgetBytes());
-      return new ExecutorStats(executorId, up.device(), up.endpoint().toString(), "", values);
+      return new ExecutorStats(
+          executorId, up.device(), up.endpoint().toString(), "", values, pinAdvice);
     }
-    return new ExecutorStats(executorId, "", "", ((Status.Down) status).explanation(), values);
+    return new ExecutorStats(executorId, "", "", ((Status.Down) status).explanation(), values, "");
   }
 
   long get(String name) {
@@ -50,17 +60,20 @@ public record ExecutorStats(
             out.writeUTF(entry.getKey());
             out.writeLong(entry.getValue());
           }
+          out.writeUTF(pinAdvice);
         });
   }
 
   public static ExecutorStats decode(byte[] message) throws IOException {
     DataInputStream in =
         new DataInputStream(new ByteArrayInputStream(message, 1, message.length - 1));
-    ExecutorStats stats =
-        new ExecutorStats(in.readUTF(), in.readUTF(), in.readUTF(), in.readUTF(), new TreeMap<>());
+    List<String> texts = List.of(in.readUTF(), in.readUTF(), in.readUTF(), in.readUTF());
+    Map<String, Long> values = new TreeMap<>();
     for (int left = in.readUnsignedShort(); left > 0; left--) {
-      stats.values.put(in.readUTF(), in.readLong());
+      values.put(in.readUTF(), in.readLong());
     }
-    return stats;
+    String pinAdvice = in.available() > 0 ? in.readUTF() : "";
+    return new ExecutorStats(
+        texts.get(0), texts.get(1), texts.get(2), texts.get(3), values, pinAdvice);
   }
 }

@@ -40,6 +40,7 @@ public final class RdmaMetrics implements Source {
     Step.metrics().forEach(registry::counter);
     Supplier<Usage> usage = transport == null ? () -> Usage.NONE : transport::usage;
     gauge("pinnedBytes", () -> usage.get().pinnedBytes());
+    gauge(ExecutorStats.PIN_SHORTFALL, () -> usage.get().shortfallBytes());
     gauge("connections", () -> (long) usage.get().connections());
     gauge("buffersInUse", () -> (long) usage.get().buffersInUse());
     gauge("errors", () -> incidents.total() + (transport == null ? 0 : transport.errors()));

@@ -56,6 +56,7 @@ final class StatsPage {
                           reason.fix()))
               .toList());
     }
+    stats.pinAdvice().ifPresent(advice -> append("<h4>Why push</h4><p>%s</p>", advice));
     writersAndReaders();
     executors(find, page);
     return html.toString();

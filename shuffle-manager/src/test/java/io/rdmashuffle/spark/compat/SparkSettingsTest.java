@@ -140,12 +140,15 @@ class SparkSettingsTest {
     "fd00::/64, 10.0.0.1, false",
     "ib0.8001, 10.0.0.1, true",
     "mlx5_0, 10.0.0.1, true",
+    "mlx5_0:1, 10.0.0.1, true",
+    "mlx5_0:2, 10.0.0.1, false",
+    "mlx5_1+mlx5_0, 10.0.0.1, true",
     "ib0, 10.0.0.1, false"
   })
   void interfaceMatchesByNameDeviceOrSubnet(String entry, String address, boolean matches)
       throws UnknownHostException {
     InterfaceFilter filter = read("interface=" + entry).policy().settings().interfaces().get(0);
-    assertThat(filter.matches("ib0.8001", "mlx5_0", InetAddress.getAllByName(address)[0]))
+    assertThat(filter.matches("ib0.8001", "mlx5_0", 1, InetAddress.getAllByName(address)[0]))
         .isEqualTo(matches);
   }
 

@@ -49,7 +49,7 @@ class ExecutorLocatorTest {
 
   private Endpoint publish(String executorId, int port) {
     Endpoint endpoint = new Endpoint(InetAddress.getLoopbackAddress(), port, port * 3L);
-    others.publish(executorId, new Status.Up(endpoint, "rxe0", 0, 0, ""));
+    others.publish(executorId, new Status.Up(endpoint, "rxe0", "", 0, 0, ""));
     return endpoint;
   }
 
@@ -124,7 +124,7 @@ class ExecutorLocatorTest {
     unanswered = 1;
 
     reader.publish(
-        "1", new Status.Up(new Endpoint(InetAddress.getLoopbackAddress(), 1, 1), "", 0, 0, ""));
+        "1", new Status.Up(new Endpoint(InetAddress.getLoopbackAddress(), 1, 1), "", "", 0, 0, ""));
 
     assertThat(others.endpointOf("1")).isPresent();
   }

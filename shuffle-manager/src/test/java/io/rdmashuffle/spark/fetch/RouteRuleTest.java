@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class RouteRuleTest {
   private static final Status.Up UP =
-      new Status.Up(new Endpoint(InetAddress.getLoopbackAddress(), 1, 1), "", 0, 0, "");
+      new Status.Up(new Endpoint(InetAddress.getLoopbackAddress(), 1, 1), "", "", 0, 0, "");
   private static final Status DOWN = new Status.Down(FallbackReason.MEMLOCK, "");
 
   private static Route route(

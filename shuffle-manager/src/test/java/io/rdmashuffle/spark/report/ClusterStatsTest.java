@@ -21,7 +21,8 @@ class ClusterStatsTest {
         "mlx5_0",
         "10.0.0.1:" + id,
         trouble,
-        Map.of("rdmaBytesRead", rdmaBytes, "pinnedBytes", 10L));
+        Map.of("rdmaBytesRead", rdmaBytes, "pinnedBytes", 10L),
+        "");
   }
 
   @Test
@@ -64,7 +65,9 @@ class ClusterStatsTest {
   @Test
   void allTextIsEscaped() {
     String hostile = "\"><script>alert(1)</script>";
-    stats.add(new ExecutorStats(hostile, hostile, hostile, hostile, Map.of()));
+    stats.add(
+        new ExecutorStats(
+            hostile, hostile, hostile, hostile, Map.of("pinShortfallBytes", 1L), hostile));
     assertThat(new StatsPage(stats).render(hostile, 1))
         .contains("&quot;&gt;&lt;script&gt;")
         .doesNotContain("<script");

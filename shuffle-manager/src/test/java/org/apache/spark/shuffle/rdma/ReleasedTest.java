@@ -120,7 +120,7 @@ class ReleasedTest {
         .isEqualTo(new Credentials("app", hex.parseHex(salt + "73")));
     assertThat(ServiceMapId.unpack(0x0000070000000009L)).isEqualTo(new ServiceMapId("7", 9));
     assertThat(ExecutorStats.decode(hex.parseHex(report)))
-        .isEqualTo(new ExecutorStats("7", "d", "a", "", Map.of("n", 9L)));
+        .isEqualTo(new ExecutorStats("7", "d", "a", "", Map.of("n", 9L), ""));
     assertThat(DriverRpc.ENDPOINT_NAME).isEqualTo("RdmaShuffleDirectory");
   }
 }
