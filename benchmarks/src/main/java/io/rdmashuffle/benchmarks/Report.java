@@ -32,12 +32,13 @@ final class Report {
             .findFirst()
             .orElse(System.getProperty("os.arch"));
     String setting =
-        "%s device, %d cores of %s, Java %s"
-            .formatted(
-                System.getenv().getOrDefault("RDMA_TEST_DEVICE", device),
-                Runtime.getRuntime().availableProcessors(),
-                processor,
-                System.getProperty("java.version"));
+        (suite.equals("link") ? "modelled link on the " : "")
+            + "%s device, %d cores of %s, Java %s"
+                .formatted(
+                    System.getenv().getOrDefault("RDMA_TEST_DEVICE", device),
+                    Runtime.getRuntime().availableProcessors(),
+                    processor,
+                    System.getProperty("java.version"));
     results = new Results(suite, setting, QUICK, new ArrayList<>(), new ArrayList<>());
     System.out.printf("%s: %s%n", suite, setting);
   }
