@@ -15,7 +15,7 @@ final class Perftest {
   private Perftest() {}
 
   /** Returns MB/s. */
-  static double rate(Server server, int sizeBytes, int depth, long reads)
+  static double rate(Server server, String device, int sizeBytes, int depth, long reads)
       throws IOException, InterruptedException {
     String options =
         "-R -e -F -s %d -t %d -Q %d -o %d -n %d"
@@ -23,17 +23,20 @@ final class Perftest {
                 sizeBytes, depth, Math.max(1, BYTES_PER_COMPLETION / sizeBytes), READ_DEPTH, reads);
     server.ask("perftest " + options);
     try (Child client =
-        new Child(("ib_read_bw --output=bandwidth " + options + " " + server.address).split(" "))) {
+        new Child(
+            "ib_read_bw --output=bandwidth -d %s %s %s"
+                .formatted(device, options, server.address)
+                .split(" "))) {
       // Its "MB" is 2^20 bytes.
       return Double.parseDouble(client.lineMatching("[0-9.]+")) * (1 << 20) / 1e6;
     }
   }
 
   /** Returns once it listens. */
-  static Child serve(List<String> options) throws IOException, InterruptedException {
+  static Child serve(String device, List<String> options) throws IOException, InterruptedException {
     Child server =
         new Child(
-            Stream.concat(Stream.of("stdbuf", "-oL", "ib_read_bw"), options.stream())
+            Stream.concat(Stream.of("stdbuf", "-oL", "ib_read_bw", "-d", device), options.stream())
                 .toArray(String[]::new));
     server.lineMatching(".*Waiting for client to connect.*");
     // It says so just before it listens.

@@ -123,7 +123,7 @@ final class Cluster implements AutoCloseable {
             "spark.cores.max=2",
             "spark.scheduler.minRegisteredResourcesRatio=1",
             "spark.scheduler.maxRegisteredResourcesWaitingTime=5min");
-    Stream.of(common, Workload.SETTINGS.stream(), Stream.of(settings))
+    Stream.of(common, Workload.SETTINGS.stream(), onACard(), Stream.of(settings))
         .flatMap(words -> words)
         .map(word -> word.split("=", 2))
         .forEach(
@@ -131,6 +131,31 @@ final class Cluster implements AutoCloseable {
                 conf.set(
                     pair[0].contains(".") ? pair[0] : "spark.shuffle.rdma." + pair[0], pair[1]));
     return conf;
+  }
+
+  private static Stream<String> onACard() {
+    return Stream.ofNullable(System.getenv("RDMA_TEST_INTERFACE"))
+        .filter(name -> !name.isEmpty())
+        .map(name -> "interface=" + name);
+  }
+
+  /** The cluster of integration-tests/two-hosts. */
+  static Cluster onTwoHosts(String... settings) throws IOException {
+    Stream<String> joining =
+        Stream.of(
+            "spark.master=" + System.getenv("RDMA_TEST_MASTER"),
+            "spark.authenticate=true",
+            "spark.authenticate.secret=" + System.getenv("RDMA_TEST_SECRET"),
+            "spark.scheduler.maxRegisteredResourcesWaitingTime=10min");
+    return new Cluster(Stream.concat(joining, Stream.of(settings)).toArray(String[]::new));
+  }
+
+  /** Those that RDMA_TEST_WORKLOADS matches, or all. */
+  static List<Workload> workloads() {
+    String pattern = System.getenv().getOrDefault("RDMA_TEST_WORKLOADS", ".*");
+    return Stream.of(Workload.values())
+        .filter(workload -> workload.name().matches(pattern))
+        .toList();
   }
 
   /** Fails unless the result equals stock Spark's. */
@@ -169,7 +194,7 @@ final class Cluster implements AutoCloseable {
     Map<String, Long> growth = new TreeMap<>();
     for (ExecutorReport after : executors()) {
       List<ExecutorReport> earlier =
-          before.stream().filter(report -> report.pid() == after.pid()).toList();
+          before.stream().filter(report -> report.executorId().equals(after.executorId())).toList();
       after
           .metrics()
           .forEach(
@@ -185,14 +210,14 @@ final class Cluster implements AutoCloseable {
    * allocation.
    */
   List<ExecutorReport> executors() {
-    Map<Long, ExecutorReport> byPid = new TreeMap<>();
+    Map<String, ExecutorReport> byId = new TreeMap<>();
     Fabric.eventually(
         () -> {
-          byPid.clear();
-          Workload.twoReports(spark).forEach(report -> byPid.put(report.pid(), report));
-          assertThat(byPid).hasSize(spark.isLocal() ? 1 : Math.min(2, executorCount()));
+          byId.clear();
+          Workload.twoReports(spark).forEach(report -> byId.put(report.executorId(), report));
+          assertThat(byId).hasSize(spark.isLocal() ? 1 : Math.min(2, executorCount()));
         });
-    return List.copyOf(byPid.values());
+    return List.copyOf(byId.values());
   }
 
   int executorCount() {

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every workload on one cluster with default settings, on whatever device there is, or none. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -42,7 +43,7 @@ class EqualityTest {
   @Tag("equality")
   @Order(1)
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("io.rdmashuffle.spark.Cluster#workloads")
   void theResultEqualsStockSparks(Workload workload) {
     cluster.removeShuffles();
 
@@ -102,8 +103,12 @@ class EqualityTest {
   @Test
   void eachExecutorKeepsNothingAndLogsOneLineFromStartToExit() throws IOException {
     List<ExecutorReport> executors = cluster.executors();
+    // A bond has a connection for each cable.
     assertThat(ExecutorReport.sum(executors, "connections"))
-        .isEqualTo(TestDevice.isPresent() ? 4 : 0);
+        .isIn(
+            TestDevice.CARD_ADDRESS.isEmpty()
+                ? List.of(TestDevice.isPresent() ? 4L : 0L)
+                : List.of(4L, 8L, 16L));
     cluster.assertNothingLeaks();
     cluster.close();
     for (ExecutorReport executor : executors) {

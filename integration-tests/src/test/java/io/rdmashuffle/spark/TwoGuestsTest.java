@@ -22,13 +22,8 @@ class TwoGuestsTest {
   private static final String LOSS = "2%";
 
   private static Cluster start(String retryCount) throws IOException {
-    return new Cluster(
-        "spark.master=spark://198.51.100.1:7077",
-        "spark.scheduler.maxRegisteredResourcesWaitingTime=10min",
-        "ackTimeout=250ms",
-        "connectTimeout=15s",
-        "readTimeout=15s",
-        "retryCount=" + retryCount);
+    return Cluster.onTwoHosts(
+        "ackTimeout=250ms", "connectTimeout=15s", "readTimeout=15s", "retryCount=" + retryCount);
   }
 
   private static void loseOnTheCable(String share) {
