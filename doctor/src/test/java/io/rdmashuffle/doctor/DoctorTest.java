@@ -63,10 +63,8 @@ class DoctorTest {
           .anyMatch(line -> line.matches("ok path .* by READ .*B/s .* us .*"));
       if (!TestDevice.isSimulated()) {
         assertThat(measured)
-            .contains(
-                "ok ports rxe0/1 ACTIVE {}",
-                "ok address 192.0.2.1 on rxe0 {}",
-                "ok link roce0, MTU 9000, RoCE v2 {}");
+            .contains("ok ports rxe0/1 ACTIVE {}", "ok link roce0, MTU 9000, RoCE v2 {}")
+            .anyMatch(line -> line.startsWith("ok address 192.0.2.1 on rxe0. roce0 on rxe0 "));
       }
       assertThat(Outcome.of(listener).findings(0)).last().asString().startsWith("ok path");
     } finally {
