@@ -31,22 +31,23 @@ final class OpenOutput {
   private final long partitions;
   private final AtomicInteger references = new AtomicInteger(1);
 
-  OpenOutput(MapOutputStore.OutputFiles files) throws IOException {
+  /** Copying its index pays only if it stays open for more than one block. */
+  OpenOutput(MapOutputStore.OutputFiles files, boolean mayStayOpen) throws IOException {
     format = files.format();
     try (Resources opened = new Resources();
         HeldFile heldIndex = HeldFile.of(files.index(), files.owner());
         HeldFile heldData = HeldFile.of(files.data(), files.owner())) {
       index = opened.add(FileChannel.open(heldIndex.path()));
       data = opened.add(FileChannel.open(heldData.path()));
-      partitions = format.partitions(index.size());
+      long indexBytes = index.size();
+      partitions = format.partitions(indexBytes);
       dataBytes = data.size();
-      indexCopy = copyIfShort(index);
+      indexCopy = mayStayOpen ? copyIfShort(index, indexBytes) : null;
       opened.handOver();
     }
   }
 
-  private static @Nullable ByteBuffer copyIfShort(FileChannel index) throws IOException {
-    long size = index.size();
+  private static @Nullable ByteBuffer copyIfShort(FileChannel index, long size) throws IOException {
     if (size > Math.min(SHORT_INDEX_BYTES, COPY_BYTES.availablePermits())) {
       return null;
     }

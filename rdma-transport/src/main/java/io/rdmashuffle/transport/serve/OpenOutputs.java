@@ -73,7 +73,7 @@ final class OpenOutputs {
       removalsBefore = removals;
     }
     OutputId id = new OutputId().set(shuffleId, mapId);
-    OpenOutput output = new OpenOutput(store.find(shuffleId, mapId));
+    OpenOutput output = new OpenOutput(store.find(shuffleId, mapId), PLACES.availablePermits() > 0);
     synchronized (this) {
       // Kept open past a removal, a deleted file would keep its disk space.
       if (!closed && removals == removalsBefore && !open.containsKey(id) && PLACES.tryAcquire()) {
