@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.rdmashuffle</groupId>
     <artifactId>rdma-shuffle</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>rdma-shuffle-doctor</artifactId>
@@ -24,7 +24,25 @@
       <!-- The Spark jar has it. -->
       <scope>provided</scope>
     </dependency>
-    <!-- These two are inside the jar, so nobody must resolve them again. -->
+    <!-- The optional ones are inside the jar, so nobody must resolve them again. -->
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>2.0.3</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.ning</groupId>
+      <artifactId>compress-lzf</artifactId>
+      <version>1.2.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>at.yawk.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.11.0</version>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -74,6 +92,18 @@
               <pattern>picocli</pattern>
               <shadedPattern>io.rdmashuffle.doctor.shaded.picocli</shadedPattern>
             </relocation>
+            <relocation>
+              <pattern>io.airlift.compress</pattern>
+              <shadedPattern>io.rdmashuffle.doctor.shaded.airlift</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>com.ning.compress</pattern>
+              <shadedPattern>io.rdmashuffle.doctor.shaded.ning</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>net.jpountz</pattern>
+              <shadedPattern>io.rdmashuffle.doctor.shaded.jpountz</shadedPattern>
+            </relocation>
           </relocations>
         </configuration>
         <executions>
@@ -92,6 +122,30 @@
                     <include>com/**</include>
                     <include>META-INF/*LICENSE</include>
                     <include>META-INF/NOTICE</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>io.airlift:*</artifact>
+                  <includes>
+                    <include>io/airlift/compress/*.class</include>
+                    <include>io/airlift/compress/snappy/*.class</include>
+                    <include>io/airlift/compress/zstd/*.class</include>
+                  </includes>
+                  <excludes>
+                    <exclude>**/*Codec*</exclude>
+                    <exclude>**/*Hadoop*</exclude>
+                  </excludes>
+                </filter>
+                <filter>
+                  <artifact>com.ning:*</artifact>
+                  <includes>
+                    <include>com/**/*.class</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>at.yawk.lz4:*</artifact>
+                  <includes>
+                    <include>net/**/*.class</include>
                   </includes>
                 </filter>
               </filters>

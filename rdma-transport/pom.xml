@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.rdmashuffle</groupId>
     <artifactId>rdma-shuffle</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>rdma-transport</artifactId>
@@ -20,6 +20,12 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+        <filtering>true</filtering>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.rdmashuffle</groupId>
     <artifactId>rdma-shuffle</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>rdma-shuffle-spark</artifactId>
@@ -22,7 +22,6 @@
       <groupId>io.rdmashuffle</groupId>
       <artifactId>rdma-shuffle-doctor</artifactId>
       <version>${project.version}</version>
-      <scope>runtime</scope>
       <optional>true</optional>
     </dependency>
     <dependency>

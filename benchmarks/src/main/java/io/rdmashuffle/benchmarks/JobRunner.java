@@ -37,6 +37,7 @@ final class JobRunner {
 
   private final SparkContext spark;
   private final Situation situation;
+  private int runs;
 
   JobRunner(SparkContext spark, Situation situation) throws InterruptedException {
     this.spark = spark;
@@ -61,9 +62,12 @@ final class JobRunner {
     List<ExecutorReport> before = executors(System::gc);
     spark.listenerBus().waitUntilEmpty();
     List.of(stages, totals).forEach(spark::addSparkListener);
+    // For benchmarks/estimate-error.py.
+    spark.setJobDescription("%s|%s|%d".formatted(query.name(), contender, runs++));
     long start = System.nanoTime();
     Object answer = query.answer().get();
     double seconds = (double) (System.nanoTime() - start) / 1e9;
+    spark.setJobDescription(null);
     spark.listenerBus().waitUntilEmpty();
     List.of(stages, totals).forEach(spark::removeSparkListener);
     List<ExecutorReport> after = executors(() -> {});

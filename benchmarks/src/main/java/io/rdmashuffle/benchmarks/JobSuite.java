@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.config.Configurator;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
@@ -40,6 +42,8 @@ public final class JobSuite {
     JobPlan plan = JobPlan.of(situation, conf);
     situation.configure(conf, plan.scale());
     try (SparkSession session = SparkSession.builder().config(conf).getOrCreate()) {
+      // Its last line would warn of the stock contenders' bytes.
+      Configurator.setLevel("org.apache.spark.shuffle.rdma.ClusterStats", Level.ERROR);
       List<Job> jobs = plan.select(jobs(session, plan.scale()));
       Report report =
           new Report(

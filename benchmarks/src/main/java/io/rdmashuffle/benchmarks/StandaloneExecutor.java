@@ -11,6 +11,7 @@ import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.fetch.RouteRule;
 import io.rdmashuffle.spark.fetch.Trust;
 import io.rdmashuffle.spark.report.RdmaMetrics;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.api.Credentials;
 import io.rdmashuffle.transport.api.Endpoint;
@@ -78,7 +79,7 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
 
   /** Each reduce task gets a new one. */
   public BlockStoreClient newClient() {
-    return new RdmaBlockStoreClient(fetches, noTcp);
+    return new RdmaBlockStoreClient(fetches, noTcp, new TaskCounts(metrics));
   }
 
   /** A counter or gauge of the {@code rdmaShuffle} source. */

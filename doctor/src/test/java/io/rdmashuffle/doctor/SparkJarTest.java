@@ -58,6 +58,7 @@ class SparkJarTest {
             "META-INF/MANIFEST.MF",
             MAVEN + "pom.xml",
             MAVEN + "pom.properties",
+            "META-INF/services/org.apache.spark.status.AppHistoryServerPlugin",
             "META-INF/THIRD-PARTY",
             "META-INF/LICENSE",
             "META-INF/NOTICE",

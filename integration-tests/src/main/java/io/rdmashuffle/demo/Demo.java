@@ -131,7 +131,7 @@ public final class Demo {
 
   private static void checkTab(String ui) throws IOException {
     String tab = IOUtils.toString(URI.create(ui + "/rdma/"), UTF_8);
-    check(tab.contains("<h4>Executors (2)"), "the UI's RDMA tab lists both executors");
+    check(tab.contains(">Executors (2)"), "the UI's RDMA tab lists both executors");
   }
 
   private static void check(boolean holds, String claim) {

@@ -50,7 +50,7 @@ class PluginTest {
         assertThat(traffic.of("ownReads") + traffic.of("ownWrites")).isZero();
       }
       Plugin.aSelfJoinStaysOnRdmaAndIsReleased(cluster);
-      Fabric.eventually(() -> assertThat(cluster.tab()).contains("<h4>Executors (2)", "sim0"));
+      Fabric.eventually(() -> assertThat(cluster.tab()).contains(">Executors (2)", "sim0"));
 
       TestDevice.control("fault", "corrupt,min=20000");
       Cluster.Traffic traffic = cluster.measure(() -> cluster.check(Workload.LARGE_SQL_BLOCKS));

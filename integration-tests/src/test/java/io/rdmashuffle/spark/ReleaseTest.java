@@ -29,7 +29,7 @@ class ReleaseTest {
       Fabric.eventually(
           () ->
               assertThat(cluster.tab())
-                  .contains("<h4>Executors (2)", "sim0")
+                  .contains(">Executors (2)", "sim0")
                   .containsOnlyOnce(">RDMA</a>"));
       for (ExecutorReport executor : cluster.executors()) {
         assertThat(cluster.logOf(executor)).singleElement().asString().contains("RDMA is on");

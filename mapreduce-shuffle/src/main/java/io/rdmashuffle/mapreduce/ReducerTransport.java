@@ -12,6 +12,7 @@ import io.rdmashuffle.transport.api.Settings;
 import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
+import io.rdmashuffle.transport.api.Version;
 import java.util.List;
 import java.util.Optional;
 import javax.crypto.SecretKey;
@@ -100,13 +101,18 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
   public void onStatus(Status status) {
     if (status instanceof Status.Up up) {
       LOG.info(
-          "RDMA is on for reducer {}: device {} at {}, {} of buffers.",
+          "RDMA is on for reducer {}: device {} at {}, {} of buffers. This is RDMA Shuffle {}.",
           reducer,
           up.device(),
           up.endpoint(),
-          Sizes.format(up.poolBytes()));
+          Sizes.format(up.poolBytes()),
+          Version.NUMBER);
     } else if (status instanceof Status.Down down) {
-      LOG.warn("RDMA is off on reducer {}, using HTTP: {}", reducer, down.explanation());
+      LOG.warn(
+          "RDMA is off on reducer {}, using HTTP: {} This is RDMA Shuffle {}.",
+          reducer,
+          down.explanation(),
+          Version.NUMBER);
     }
   }
 

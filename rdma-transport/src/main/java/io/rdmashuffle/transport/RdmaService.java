@@ -16,6 +16,7 @@ import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
 import io.rdmashuffle.transport.api.UnavailableException;
+import io.rdmashuffle.transport.api.Version;
 import io.rdmashuffle.transport.memory.MemoryPlan;
 import io.rdmashuffle.transport.memory.PinBudget;
 import io.rdmashuffle.transport.memory.ProcessLimits;
@@ -90,7 +91,7 @@ public final class RdmaService implements AutoCloseable {
     policy.enforce("the shuffle service", service.firstStatus);
     if (service.firstStatus instanceof Status.Up up) {
       log.accept(
-          "RDMA is on for the shuffle service: device %s at %s, %s of buffers for each of up to %d applications, and up to %s of map output pinned. %s. %s"
+          "RDMA is on for the shuffle service: device %s at %s, %s of buffers for each of up to %d applications, and up to %s of map output pinned. %s. %s This is RDMA Shuffle %s."
               .formatted(
                   up.device(),
                   up.endpoint().address().getHostAddress(),
@@ -98,10 +99,12 @@ public final class RdmaService implements AutoCloseable {
                   service.maxApplications,
                   Sizes.format(up.pinBudgetBytes()),
                   up.choice(),
-                  up.advice()));
+                  up.advice(),
+                  Version.NUMBER));
     } else if (service.firstStatus instanceof Status.Down down) {
-
-      log.accept("RDMA is off for the shuffle service, using TCP: " + down.explanation());
+      log.accept(
+          "RDMA is off for the shuffle service, using TCP: %s This is RDMA Shuffle %s."
+              .formatted(down.explanation(), Version.NUMBER));
     }
     long period = host.lease().toNanos() / 4;
     Runnable sweep = service.incidents.guard("Can't release idle applications", service::sweep);

@@ -26,6 +26,7 @@ import java.util.stream.Stream;
  */
 public final class Yarn implements AutoCloseable {
   public static final String JAVA_HOME = System.getProperty("java.home");
+  public static final String MANAGER = "yarn.resourcemanager.hostname=localhost";
   public static final String JVM_OPTIONS =
       QUICK_JVM
           + " "
@@ -38,9 +39,17 @@ public final class Yarn implements AutoCloseable {
 
   private final Path folder;
   private final Map<String, Process> daemons = new HashMap<>();
-  private String options = JVM_OPTIONS;
+  private final List<String> everywhere;
+  private String options;
 
   public Yarn(Path folder) throws IOException {
+    this(folder, "");
+  }
+
+  /** Every daemon gets those Java options, each after a space, and those settings. */
+  public Yarn(Path folder, String moreOptions, String... settings) throws IOException {
+    options = JVM_OPTIONS + moreOptions;
+    everywhere = List.of(settings);
     assertThat(TestDevice.isInPrivateNetwork())
         .as("Hadoop needs test-devices/private-network")
         .isTrue();
@@ -50,7 +59,7 @@ public final class Yarn implements AutoCloseable {
         JAVA_HOME,
         "resourcemanager.ResourceManager",
         Stream.of(
-            "yarn.resourcemanager.hostname=localhost",
+            MANAGER,
             "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms=200",
             "yarn.scheduler.capacity.root.queues=default",
             "yarn.scheduler.capacity.root.default.capacity=100",
@@ -96,7 +105,7 @@ public final class Yarn implements AutoCloseable {
         Stream.of(
                 common,
                 Stream.of(
-                    "yarn.resourcemanager.hostname=localhost",
+                    MANAGER,
                     "yarn.resourcemanager.connect.retry-interval.ms=200",
                     "mapreduce.shuffle.port=" + (9300 + number)),
                 Stream.of(settings))
@@ -148,9 +157,7 @@ public final class Yarn implements AutoCloseable {
     }
   }
 
-  private void start(String name, String javaHome, String main, Stream<String> settings)
-      throws IOException {
-    Path conf = Files.createDirectories(folder.resolve(name + "/conf"));
+  public static void writeSettings(Path conf, Stream<String> settings) throws IOException {
     Map<String, String> values = new TreeMap<>();
     settings.map(word -> word.split("=", 2)).forEach(pair -> values.put(pair[0], pair[1]));
     Files.writeString(
@@ -161,11 +168,17 @@ public final class Yarn implements AutoCloseable {
                     "<property><name>%s</name><value>%s</value></property>"
                         .formatted(entry.getKey(), entry.getValue()))
             .collect(Collectors.joining("\n", "<configuration>", "</configuration>")));
-    // Or mapred-default.xml, which is read later, would win.
-    Files.copy(
-        conf.resolve("yarn-site.xml"),
-        conf.resolve("mapred-site.xml"),
-        StandardCopyOption.REPLACE_EXISTING);
+    // Or mapred-default.xml, which is read later, would win. Logins read only core-site.xml.
+    for (String other : List.of("mapred-site.xml", "core-site.xml")) {
+      Files.copy(
+          conf.resolve("yarn-site.xml"), conf.resolve(other), StandardCopyOption.REPLACE_EXISTING);
+    }
+  }
+
+  private void start(String name, String javaHome, String main, Stream<String> settings)
+      throws IOException {
+    Path conf = Files.createDirectories(folder.resolve(name + "/conf"));
+    writeSettings(conf, Stream.concat(everywhere.stream(), settings));
     Files.writeString(
         conf.resolve("log4j.properties"),
         """

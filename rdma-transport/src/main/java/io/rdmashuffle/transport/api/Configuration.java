@@ -44,11 +44,19 @@ public final class Configuration {
     return choice(Key.MODE, Mode.values(), "auto, required or off");
   }
 
+  public Implementation writer() {
+    return choice(Key.WRITER, Implementation.values(), "auto or stock");
+  }
+
+  public Implementation reader() {
+    return choice(Key.READER, Implementation.values(), "auto or stock");
+  }
+
   public Settings settings() {
     return new Settings(
         prefix,
-        choice(Key.WRITER, Implementation.values(), "auto or stock"),
-        choice(Key.READER, Implementation.values(), "auto or stock"),
+        writer(),
+        reader(),
         isSet(Key.INTERFACE) ? interfaces() : List.of(),
         integer(Key.PORT, 0, 65535),
         integer(Key.RETRY_COUNT, 0, 7),

@@ -29,7 +29,11 @@ public enum FallbackReason {
       "A block did not decode or, under RdmaPlugin, a task failed, and Spark tried again: see the"
           + " executor's log."),
   VERIFY_MISMATCH(
-      "verifyMismatch", "A block differed from its TCP copy: check both cards and their firmware.");
+      "verifyMismatch", "A block differed from its TCP copy: check both cards and their firmware."),
+  MODE_OFF("modeOff", "A session set spark.shuffle.rdma.mode to off. Set it to auto."),
+  UNCOUNTED(
+      "uncounted",
+      "Spark fetched these without the plugin, which had not started: see the executors' logs.");
 
   private final String label;
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.stream.Stream;
 
@@ -28,6 +29,14 @@ final class Members {
       return requireNonNull(field.get(owner));
     } catch (IllegalAccessException e) {
       throw new LinkageError("can't read " + field, e);
+    }
+  }
+
+  static Object call(Method method, Object owner, Object... arguments) {
+    try {
+      return requireNonNull(method.invoke(owner, arguments));
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("can't call " + method, e);
     }
   }
 

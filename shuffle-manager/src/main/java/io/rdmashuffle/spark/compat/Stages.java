@@ -1,7 +1,6 @@
 package io.rdmashuffle.spark.compat;
 
 import java.lang.reflect.Field;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.scheduler.SparkListenerJobStart;
 import org.apache.spark.scheduler.StageInfo;
@@ -14,19 +13,10 @@ public final class Stages {
   private Stages() {}
 
   public static List<StageInfo> of(SparkListenerJobStart job) {
-    return listOf(Members.read(STAGES, job), StageInfo.class);
+    return Sequences.listOf(Members.read(STAGES, job), StageInfo.class);
   }
 
   public static List<Integer> parentsOf(StageInfo stage) {
-    return listOf(Members.read(PARENTS, stage), Integer.class);
-  }
-
-  private static <T> List<T> listOf(Object sequence, Class<T> type) {
-    List<T> list = new ArrayList<>();
-    for (scala.collection.Iterator<?> all = ((scala.collection.Iterable<?>) sequence).iterator();
-        all.hasNext(); ) {
-      list.add(type.cast(all.next()));
-    }
-    return list;
+    return Sequences.listOf(Members.read(PARENTS, stage), Integer.class);
   }
 }

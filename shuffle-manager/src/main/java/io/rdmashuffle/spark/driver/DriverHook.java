@@ -4,23 +4,20 @@ import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.transport.api.SparkManagers;
 import java.util.Map;
-import java.util.function.Function;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.PluginContext;
-import org.apache.spark.scheduler.SparkListenerEvent;
 import org.slf4j.Logger;
 
 /** Decides, for the whole application, whether the plugin has anything to do. */
 public final class DriverHook implements DriverPlugin {
   private static final Logger LOG = Loggers.of(DriverHook.class);
 
-  private final Function<Map<String, Long>, SparkListenerEvent> summarize;
+  private final LogEvents events;
   private Runnable onceBuilt = () -> {};
 
-  /** {@code summarize} makes the event log's last event from the byte counts. */
-  public DriverHook(Function<Map<String, Long>, SparkListenerEvent> summarize) {
-    this.summarize = summarize;
+  public DriverHook(LogEvents events) {
+    this.events = events;
   }
 
   /** Executors get the result, and act unless it is empty. */
@@ -38,7 +35,7 @@ public final class DriverHook implements DriverPlugin {
     if (settings == null) {
       return Map.of();
     }
-    DriverSide side = new DriverSide(context.env(), settings, summarize);
+    DriverSide side = new DriverSide(context.env(), settings, events);
     onceBuilt = () -> side.attachTo(context);
     return Map.of("manager", manager);
   }

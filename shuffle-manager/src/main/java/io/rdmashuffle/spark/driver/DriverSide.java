@@ -2,23 +2,24 @@ package io.rdmashuffle.spark.driver;
 
 import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.compat.ShuffleNews;
 import io.rdmashuffle.spark.compat.SparkSettings;
+import io.rdmashuffle.spark.compat.TaskMail;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.report.ClusterStats;
 import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.spark.report.RdmaTab;
+import io.rdmashuffle.spark.report.StageCounter;
 import io.rdmashuffle.transport.Threads;
-import io.rdmashuffle.transport.api.RdmaPolicy;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkContext$;
 import org.apache.spark.SparkEnv;
@@ -40,22 +41,19 @@ public final class DriverSide {
   private static final int MAX_CONTEXT_POLLS = 6000;
 
   private final SparkEnv env;
-  private final RdmaPolicy policy;
-  private final Function<Map<String, Long>, SparkListenerEvent> summarize;
+  private final SparkSettings settings;
+  private final LogEvents events;
+  private final TaskMail mail = new TaskMail();
   private final ExecutorRegistry registry = new ExecutorRegistry(this::onFailedStart);
-  private final ClusterStats stats = new ClusterStats(System::currentTimeMillis);
+  private final ClusterStats stats = new ClusterStats(System.currentTimeMillis());
   private final ShuffleNews news;
   private final AtomicBoolean listening = new AtomicBoolean();
   private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
 
-  /** {@code summarize} makes the event log's last event from the byte counts. */
-  public DriverSide(
-      SparkEnv env,
-      SparkSettings settings,
-      Function<Map<String, Long>, SparkListenerEvent> summarize) {
+  public DriverSide(SparkEnv env, SparkSettings settings, LogEvents events) {
     this.env = env;
-    this.policy = settings.policy();
-    this.summarize = summarize;
+    this.settings = settings;
+    this.events = events;
     SparkSettings.configurationOf(settings.conf()).warnings().forEach(LOG::warn);
     news = new ShuffleNews(env.rpcEnv());
     DriverRpc.serve(env.rpcEnv(), this::answer);
@@ -67,6 +65,8 @@ public final class DriverSide {
     if (reason != null) {
       throw new IllegalStateException(reason);
     }
+    // So that a bad value fails the query here, and not each of its tasks.
+    var unused = SessionSettings.of(settings, context::getLocalProperty);
     if (listening.compareAndSet(false, true)) {
       attachTo(context);
     }
@@ -76,12 +76,22 @@ public final class DriverSide {
   void attachTo(SparkContext context) {
     env.metricsSystem().registerSource(stats);
     if (context.ui().isDefined()) {
-      context.ui().get().attachTab(new RdmaTab(context.ui().get(), stats));
+      context.ui().get().attachTab(new RdmaTab(context.ui().get(), stats::snapshot));
     }
     // On a queue of its own, since the next stage's readers will soon ask for the room.
     context.listenerBus().addToQueue(new ShuffleReaders(news::announceFinished), "rdmaShuffle");
     // On the event log's own thread, since an event posted as the application ends could be
     // dropped.
+    Consumer<SparkListenerEvent> log =
+        event -> {
+          if (context.eventLogger().isDefined()) {
+            context.eventLogger().get().onOtherEvent(event);
+          }
+        };
+    context
+        .listenerBus()
+        .addToEventLogQueue(
+            new StageCounter(mail, stats, stage -> log.accept(events.stage().apply(stage))));
     context
         .listenerBus()
         .addToEventLogQueue(
@@ -94,9 +104,8 @@ public final class DriverSide {
               @Override
               public void onApplicationEnd(SparkListenerApplicationEnd end) {
                 stats.logTotals();
-                if (context.eventLogger().isDefined()) {
-                  context.eventLogger().get().onOtherEvent(summarize.apply(stats.counts()));
-                }
+                log.accept(events.roster().apply(stats.roster()));
+                log.accept(events.summary().apply(stats.bytes()));
               }
             });
     // Those that left before there was a listener.
@@ -116,13 +125,19 @@ public final class DriverSide {
   }
 
   private byte[] answer(byte[] request) throws IOException {
-    return request.length > 0 && request[0] == ExecutorStats.REPORT
-        ? ByteBuffer.allocate(Long.BYTES).putLong(stats.add(ExecutorStats.decode(request))).array()
-        : registry.answer(request);
+    return switch (request.length == 0 ? -1 : request[0]) {
+      case ExecutorStats.REPORT ->
+          ByteBuffer.allocate(Long.BYTES).putLong(stats.add(ExecutorStats.decode(request))).array();
+      case TaskMail.ASK_ADDRESS -> mail.address();
+      default -> registry.answer(request);
+    };
   }
 
   private void onFailedStart(String executorId, String explanation) {
-    policy.unmetRequirement("executor " + executorId, explanation).ifPresent(this::stopApplication);
+    settings
+        .policy()
+        .unmetRequirement("executor " + executorId, explanation)
+        .ifPresent(this::stopApplication);
   }
 
   /** An executor that just died of it would be relaunched for ever. */

@@ -39,7 +39,13 @@ public final class ExecutorHook implements ExecutorPlugin {
         plug(
             blocks,
             new SharedClient(
-                tcp, () -> started().flatMap(ExecutorStart::await).map(side -> side.router)));
+                tcp,
+                () ->
+                    started()
+                        .flatMap(ExecutorStart::await)
+                        .map(
+                            side ->
+                                new SharedClient.Started(side.router, side.tasks, side.settings))));
     unplug = () -> plug(blocks, tcp);
     start =
         new ExecutorStart<>(

@@ -13,6 +13,7 @@ import io.rdmashuffle.spark.fetch.RouteRule;
 import io.rdmashuffle.spark.fetch.Trust;
 import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.spark.report.RdmaMetrics;
+import io.rdmashuffle.spark.report.RunningTasks;
 import io.rdmashuffle.spark.report.StatsSender;
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.Threads;
@@ -36,7 +37,8 @@ import org.jspecify.annotations.Nullable;
 /** An executor's transport, routes and figures, started and wired together. */
 public abstract sealed class ExecutorSide implements AutoCloseable permits ManagerSide, PluginSide {
   final FetchRouter router;
-  final RdmaMetrics metrics;
+  final RunningTasks tasks;
+  final SparkSettings settings;
   final StatsSender stats;
   private final SparkEnv env;
   private final RdmaPolicy policy;
@@ -52,6 +54,7 @@ public abstract sealed class ExecutorSide implements AutoCloseable permits Manag
       MapOutputStore store,
       Optional<Status.Down> obstacle) {
     this.env = env;
+    this.settings = settings;
     policy = settings.policy();
     DriverRpc driver = DriverRpc.connect(env);
     Incidents incidents = new Incidents(Loggers.of(ExecutorSide.class)::warn);
@@ -96,7 +99,8 @@ public abstract sealed class ExecutorSide implements AutoCloseable permits Manag
     transport = started;
     firstStatus = started == null ? objection.orElseThrow() : started.status();
 
-    metrics = new RdmaMetrics(transport, incidents);
+    RdmaMetrics metrics = new RdmaMetrics(transport, incidents);
+    tasks = new RunningTasks(driver, metrics, incidents);
     Trust trust = new Trust(policy.settings().verifyFraction());
     router =
         new FetchRouter(

@@ -1,15 +1,20 @@
 package io.rdmashuffle.spark.executor;
 
+import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.format.Compression;
 import io.rdmashuffle.spark.read.ReadRange;
 import io.rdmashuffle.spark.read.Readers;
+import io.rdmashuffle.spark.report.Step;
+import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.spark.write.ExposingWriter;
 import io.rdmashuffle.spark.write.Writers;
 import io.rdmashuffle.transport.api.MapOutputStore;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.BaseShuffleHandle;
@@ -33,8 +38,8 @@ public final class ManagerSide extends ExecutorSide {
     super(env, settings, env.blockManager().blockStoreClient(), storeOf(files), Optional.empty());
     this.env = env;
     Compression compression = Compression.of(env.conf());
-    writers = new Writers(env, files, settings.policy().settings().writer(), compression, metrics);
-    readers = new Readers(env, files, settings.policy().settings().reader(), compression, metrics);
+    writers = new Writers(env, files, compression);
+    readers = new Readers(env, files, compression);
   }
 
   private static MapOutputStore storeOf(IndexShuffleBlockResolver files) {
@@ -51,22 +56,40 @@ public final class ManagerSide extends ExecutorSide {
       TaskContext task,
       ShuffleWriteMetricsReporter metrics,
       Function<ShuffleHandle, ShuffleWriter<K, V>> stock) {
+    SessionSettings session = SessionSettings.of(settings, task::getLocalProperty);
+    TaskCounts counts = tasks.countsOf(task);
+    if (session.isOff()) {
+      counts.countUse(Step.WRITE, StockReason.SETTING);
+      return stock.apply(handle);
+    }
     return new ExposingWriter<>(
-        writers.open(handle, mapId, task, metrics, stock), () -> expose(handle.shuffleId(), mapId));
+        writers.open(handle, mapId, task, metrics, stock, session.writer(), counts),
+        () -> expose(handle.shuffleId(), mapId));
   }
 
+  /** {@code stock} is the stock manager's {@code getReader} for this task. */
   public <K, C> ShuffleReader<K, C> newReader(
       BaseShuffleHandle<K, Object, C> handle,
       ReadRange range,
       TaskContext task,
-      ShuffleReadMetricsReporter metrics) {
-    return readers.open(handle.dependency(), range, newClient(task), task, metrics);
+      ShuffleReadMetricsReporter metrics,
+      Supplier<ShuffleReader<K, C>> stock) {
+    SessionSettings session = SessionSettings.of(settings, task::getLocalProperty);
+    TaskCounts counts = tasks.countsOf(task);
+    if (session.isOff()) {
+      counts.countUse(Step.READ, StockReason.SETTING);
+      counts.markOff();
+      return stock.get();
+    }
+    RdmaBlockStoreClient client = newClient(task, counts);
+    return readers.open(
+        handle.dependency(), range, client, task, metrics, session.reader(), counts);
   }
 
   /** Its fetches end with the task. */
-  private RdmaBlockStoreClient newClient(TaskContext task) {
+  private RdmaBlockStoreClient newClient(TaskContext task, TaskCounts counts) {
     RdmaBlockStoreClient client =
-        new RdmaBlockStoreClient(router, env.blockManager().blockStoreClient());
+        new RdmaBlockStoreClient(router, env.blockManager().blockStoreClient(), counts);
     task.addTaskCompletionListener(
         (TaskCompletionListener)
             finished -> {

@@ -6,6 +6,7 @@ import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
+import io.rdmashuffle.transport.api.Version;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
@@ -32,16 +33,21 @@ final class TransportLog implements TransportListener {
     if (latest instanceof Status.Up up) {
       LOG.info(
           "RDMA is on for executor {}: device {} at {}, {} of buffers, and up to {} of map output"
-              + " pinned. {}. {}",
+              + " pinned. {}. {} This is RDMA Shuffle {}.",
           executorId,
           up.device(),
           up.endpoint(),
           Sizes.format(up.poolBytes()),
           Sizes.format(up.pinBudgetBytes()),
           up.choice(),
-          up.advice());
+          up.advice(),
+          Version.NUMBER);
     } else if (latest instanceof Status.Down down) {
-      LOG.warn("RDMA is off on executor {}, using TCP: {}", executorId, down.explanation());
+      LOG.warn(
+          "RDMA is off on executor {}, using TCP: {} This is RDMA Shuffle {}.",
+          executorId,
+          down.explanation(),
+          Version.NUMBER);
     }
     afterwards.accept(latest);
   }

@@ -71,7 +71,7 @@ public final class FetchRouter implements AutoCloseable {
   private void follow(Route route, BlockCall call, TaskFetches task) {
     if (route instanceof Route.Tcp tcp) {
       call.fetchOverTcp(
-          (wanted, block) -> deliverTcp(wanted, block, tcp.reason()), WantedBlock::onFailure);
+          (wanted, block) -> deliverTcp(wanted, block, tcp.reason(), task), WantedBlock::onFailure);
     } else if (route instanceof Route.Rdma rdma) {
       DownloadFileManager downloads = call.downloads();
       RdmaLeg leg = new RdmaLeg(rdma, call, task);
@@ -92,8 +92,9 @@ public final class FetchRouter implements AutoCloseable {
     }
   }
 
-  private void deliverTcp(WantedBlock wanted, ManagedBuffer block, FallbackReason reason) {
-    metrics.countTcp(block.size(), reason);
+  private static void deliverTcp(
+      WantedBlock wanted, ManagedBuffer block, FallbackReason reason, TaskFetches task) {
+    task.counts.countTcp(block.size(), reason);
     wanted.onArrival(block, null);
   }
 
@@ -159,7 +160,7 @@ public final class FetchRouter implements AutoCloseable {
     }
 
     private void deliver(int index, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
-      metrics.countRdma(block.size(), pushed);
+      task.counts.countRdma(block.size(), pushed);
       try {
         call.blocks().get(index).onArrival(block, new RdmaBlock(call, index, block, trust));
       } catch (RuntimeException e) {
@@ -185,7 +186,7 @@ public final class FetchRouter implements AutoCloseable {
               reason = FallbackReason.LOCAL_ERROR;
             }
             assembly.discard();
-            deliverTcp(wanted, copy, reason);
+            deliverTcp(wanted, copy, reason, task);
           };
       BiConsumer<WantedBlock, Throwable> onFailure =
           (wanted, cause) -> {

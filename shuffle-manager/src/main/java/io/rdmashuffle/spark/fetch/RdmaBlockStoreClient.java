@@ -3,6 +3,7 @@ package io.rdmashuffle.spark.fetch;
 import io.rdmashuffle.spark.compat.ForwardingClient;
 import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.format.BlockNames;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.transport.api.BlockRequest;
 import java.io.IOException;
 import java.util.List;
@@ -22,12 +23,13 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
   private static final Logger LOG = Loggers.of(RdmaBlockStoreClient.class);
 
   private final FetchRouter router;
-  private final TaskFetches task = new TaskFetches();
+  private final TaskFetches task;
   private final NamedBlocks named = new NamedBlocks();
 
-  public RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp) {
+  public RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp, TaskCounts counts) {
     super(tcp);
     this.router = router;
+    task = new TaskFetches(counts);
   }
 
   @Override

@@ -1,8 +1,12 @@
 package io.rdmashuffle.spark.fetch;
 
 import io.rdmashuffle.spark.compat.ForwardingClient;
+import io.rdmashuffle.spark.compat.SessionSettings;
+import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.compat.StoreClients;
 import io.rdmashuffle.spark.format.BlockNames;
+import io.rdmashuffle.spark.report.RunningTasks;
+import io.rdmashuffle.spark.report.TaskCounts;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,16 +29,19 @@ import org.jspecify.annotations.Nullable;
  * the blocks, so only what it does next can tell us of a damaged one. For any thread.
  */
 public final class SharedClient extends ForwardingClient {
-  private final Supplier<Optional<FetchRouter>> router;
+  /** What the executor has once RDMA has started. */
+  public record Started(FetchRouter router, RunningTasks tasks, SparkSettings settings) {}
+
+  private final Supplier<Optional<Started>> executor;
   private final Map<Long, TaskFetches> byTask = new ConcurrentHashMap<>();
 
   /** Not by task, since both sides of a self-join read the same blocks. */
   private final Map<Object, Set<String>> broughtByIterator = new WeakHashMap<>();
 
-  /** {@code router} may block while RDMA starts, and is empty if it did not. */
-  public SharedClient(BlockStoreClient tcp, Supplier<Optional<FetchRouter>> router) {
+  /** {@code executor} may block while RDMA starts, and is empty if it did not. */
+  public SharedClient(BlockStoreClient tcp, Supplier<Optional<Started>> executor) {
     super(tcp);
-    this.router = router;
+    this.executor = executor;
   }
 
   @Override
@@ -45,21 +52,30 @@ public final class SharedClient extends ForwardingClient {
       String[] blockIds,
       BlockFetchingListener listener,
       @Nullable DownloadFileManager downloads) {
-    FetchRouter started = router.get().orElse(null);
-    if (started == null) {
+    Started started = executor.get().orElse(null);
+    TaskContext task = TaskContext.get();
+    if (started == null || (task != null && isOff(started, task))) {
       tcp.fetchBlocks(host, port, execId, blockIds, listener, downloads);
       return;
     }
-    TaskContext task = TaskContext.get();
     Set<String> brought = broughtTo(StoreClients.iteratorOf(listener));
     List<NamedBlock> blocks =
         Stream.of(blockIds)
             .map(id -> new NamedBlock(id, listener, (name, unused) -> brought.add(name)))
             .toList();
-    started.fetch(
+    TaskCounts counts = started.tasks.countsOf(task);
+    started.router.fetch(
         new BlockCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
         brought.contains(blockIds[0]) || (task != null && mayHaveFailedOnDamage(task)),
-        task == null ? new TaskFetches() : fetchesOf(task));
+        task == null ? new TaskFetches(counts) : fetchesOf(task, counts));
+  }
+
+  private static boolean isOff(Started started, TaskContext task) {
+    boolean isOff = SessionSettings.of(started.settings, task::getLocalProperty).isOff();
+    if (isOff) {
+      started.tasks.countsOf(task).markOff();
+    }
+    return isOff;
   }
 
   /**
@@ -78,8 +94,8 @@ public final class SharedClient extends ForwardingClient {
     return broughtByIterator.values().stream().anyMatch(names -> names.contains(name));
   }
 
-  private TaskFetches fetchesOf(TaskContext task) {
-    TaskFetches fresh = new TaskFetches();
+  private TaskFetches fetchesOf(TaskContext task, TaskCounts counts) {
+    TaskFetches fresh = new TaskFetches(counts);
     TaskFetches known = byTask.putIfAbsent(task.taskAttemptId(), fresh);
     if (known != null) {
       return known;
@@ -108,9 +124,10 @@ public final class SharedClient extends ForwardingClient {
             host, port, execId, shuffleId, mapId, reduceId, checksum, algorithm);
     String name = new ShuffleBlockId(shuffleId, mapId, reduceId).name();
     if (cause == Cause.NETWORK_ISSUE && wasBrought(name)) {
-      router
+      executor
           .get()
-          .ifPresent(started -> started.distrust("block " + name + " from executor " + execId));
+          .ifPresent(
+              started -> started.router.distrust("block " + name + " from executor " + execId));
     }
     return cause;
   }

@@ -6,9 +6,9 @@ import io.rdmashuffle.spark.compat.SpillLimits;
 import io.rdmashuffle.spark.compat.SqlRows;
 import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.format.Compression;
-import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.Step;
 import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.spark.sort.Sorter;
 import io.rdmashuffle.transport.api.Settings.Implementation;
 import java.util.Comparator;
@@ -38,31 +38,22 @@ public final class Readers implements AutoCloseable {
   private final ReadSettings settings;
   private final SpillLimits spillLimits;
   private final Compression compression;
-  private final RdmaMetrics counts;
   private final OpenOutputs outputs;
   private final @Nullable StockReason standingReason;
   private final boolean blocksConcatenate;
 
-  public Readers(
-      SparkEnv env,
-      IndexShuffleBlockResolver files,
-      Implementation setting,
-      Compression compression,
-      RdmaMetrics counts) {
+  public Readers(SparkEnv env, IndexShuffleBlockResolver files, Compression compression) {
     this.env = env;
     settings = ReadSettings.of(env.conf());
     spillLimits = SpillLimits.of(env.conf());
     this.compression = compression;
-    this.counts = counts;
     outputs = new OpenOutputs(files);
     boolean isEncrypted = env.serializerManager().encryptionEnabled();
     boolean isOldProtocol =
         (Boolean) env.conf().get(package$.MODULE$.SHUFFLE_USE_OLD_FETCH_PROTOCOL());
     // We write just those codecs whose streams can follow each other.
     blocksConcatenate = !isEncrypted && !isOldProtocol && compression.encoders() != null;
-    if (setting == Implementation.STOCK) {
-      standingReason = StockReason.SETTING;
-    } else if (isEncrypted) {
+    if (isEncrypted) {
       standingReason = StockReason.ENCRYPTION;
     } else if (isOldProtocol) {
       standingReason = StockReason.OLD_FETCH_PROTOCOL;
@@ -78,7 +69,9 @@ public final class Readers implements AutoCloseable {
       ReadRange range,
       RdmaBlockStoreClient client,
       TaskContext task,
-      ShuffleReadMetricsReporter metrics) {
+      ShuffleReadMetricsReporter metrics,
+      Implementation setting,
+      TaskCounts counts) {
     boolean isMerged = dependency.isShuffleMergeFinalizedMarked();
     MapSizesByExecutorId sizes = locate(dependency.shuffleId(), range, isMerged);
     boolean inBatches =
@@ -87,8 +80,7 @@ public final class Readers implements AutoCloseable {
                 range.startPartition(), range.endPartition(), task)
             && blocksConcatenate
             && dependency.serializer().supportsRelocationOfSerializedObjects();
-    StockReason reason =
-        standingReason == null && isMerged ? StockReason.PUSH_MERGED : standingReason;
+    StockReason reason = setting == Implementation.STOCK ? StockReason.SETTING : whyStock(isMerged);
     counts.countUse(Step.READ, reason);
     Reading reading = new Reading(env, task, settings, client, metrics);
     if (reason != null) {
@@ -117,6 +109,10 @@ public final class Readers implements AutoCloseable {
         () ->
             new DeserializedRecords(
                 reading, dependency.serializer(), new OwnStreams(blocks.get())));
+  }
+
+  private @Nullable StockReason whyStock(boolean isMerged) {
+    return standingReason == null && isMerged ? StockReason.PUSH_MERGED : standingReason;
   }
 
   private MapSizesByExecutorId locate(int shuffleId, ReadRange range, boolean isMerged) {

@@ -5,61 +5,50 @@ import com.codahale.metrics.MetricRegistry;
 import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
+import io.rdmashuffle.transport.api.Version;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.LongSupplier;
-import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
 import org.apache.commons.collections4.map.LRUMap;
 import org.apache.spark.metrics.source.Source;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** The executors' figures, and their totals as the driver's own metrics source. For any thread. */
+/**
+ * An application's figures, and their totals as the driver's own metrics source. For any thread.
+ */
 public final class ClusterStats implements Source {
-  /** The totals of the three transports at the end of a period. */
-  record Sample(long endMillis, long readBytes, long pushedBytes, long tcpBytes) {}
-
-  private static final int MAX_SAMPLES = 120;
-
   /** Only a report that crossed its executor's removal needs to be told from a new one. */
   private static final int MAX_REMOVED = 4096;
 
+  /** As many as Spark's own tabs keep by default. */
+  private static final int MAX_LISTED = 1000;
+
   private static final Logger LOG = Loggers.of(ClusterStats.class);
-  private static final List<String> LEVELS = List.of("pinnedBytes", "connections");
-  private static final List<String> BYTE_COUNTS =
-      Stream.concat(
-              Stream.of("rdmaBytesRead", "pushedBytesRead", "tcpBytesRead"),
-              Stream.of(FallbackReason.values()).map(reason -> "fallbackBytes." + reason.label()))
-          .toList();
 
   private final MetricRegistry registry = new MetricRegistry();
   private final Map<String, ExecutorStats> live = new HashMap<>();
+  private final Map<String, Map<String, Long>> countsByExecutor = new HashMap<>();
   private final Set<String> removed = Collections.newSetFromMap(new LRUMap<>(MAX_REMOVED));
   private final Map<String, Long> totals = new TreeMap<>();
-  private final NavigableMap<Long, Sample> history = new TreeMap<>();
-  private final LongSupplier clockMillis;
-  private final long startMillis;
-  private long periodMillis = 1000;
+  private final Map<List<Integer>, StageTraffic> stages = new LRUMap<>(MAX_LISTED);
+  private final Map<Long, StageTraffic> queries = new LRUMap<>(MAX_LISTED);
+  private final Timeline timeline;
   private @Nullable ExecutorStats shortest;
 
-  public ClusterStats(LongSupplier clockMillis) {
-    this.clockMillis = clockMillis;
-    startMillis = clockMillis.getAsLong();
-    Stream.of(LEVELS.stream(), BYTE_COUNTS.stream(), Step.metrics())
-        .flatMap(names -> names)
-        .forEach(
-            name -> {
-              totals.put(name, 0L);
-              registry.register(name, (Gauge<Long>) () -> total(name));
-            });
+  public ClusterStats(long startMillis) {
+    timeline = new Timeline(startMillis);
+    for (String name : Counts.ALL) {
+      registry.register(name, (Gauge<Long>) () -> total(name));
+    }
+    for (String name : List.of("pinnedBytes", "connections", "errors")) {
+      registry.register(name, (Gauge<Long>) () -> sumOverExecutors(name));
+    }
+    registry.register("executorsWithoutRdma", (Gauge<Long>) this::executorsWithoutRdma);
   }
 
   /**
@@ -67,11 +56,15 @@ public final class ClusterStats implements Source {
    * second.
    */
   public synchronized long add(ExecutorStats latest) {
-    if (!removed.contains(latest.executorId())) {
-      ExecutorStats earlier = live.put(latest.executorId(), latest);
-      totals.replaceAll(
-          (name, total) -> total + latest.get(name) - (earlier == null ? 0 : earlier.get(name)));
-      sample();
+    String id = latest.executorId();
+    if (!removed.contains(id)) {
+      ExecutorStats earlier = live.put(id, latest);
+      if (addsUpItsOwnTasks(id)) {
+        Map<String, Long> growth = new HashMap<>();
+        Counts.ALL.forEach(
+            name -> growth.put(name, latest.get(name) - (earlier == null ? 0 : earlier.get(name))));
+        count(id, growth, System.currentTimeMillis());
+      }
       if (latest.get(ExecutorStats.PIN_SHORTFALL)
           > (shortest == null ? 0 : shortest.get(ExecutorStats.PIN_SHORTFALL))) {
         shortest = latest;
@@ -80,91 +73,131 @@ public final class ClusterStats implements Source {
     return Math.max(500, 10L * live.size());
   }
 
+  /** An executor of release 0.1.0, which names no release, sends nothing with its tasks. */
+  synchronized boolean addsUpItsOwnTasks(String executorId) {
+    ExecutorStats executor = live.get(executorId);
+    return executor != null && executor.release().isEmpty();
+  }
+
+  synchronized void count(String executorId, Map<String, Long> counts, long timeMillis) {
+    count(counts, timeMillis);
+    if (!removed.contains(executorId)) {
+      Counts.add(counts, countsByExecutor.computeIfAbsent(executorId, id -> new HashMap<>()));
+    }
+  }
+
+  synchronized void count(Map<String, Long> counts, long timeMillis) {
+    Counts.add(counts, totals);
+    timeline.add(Counts.byTransport(counts), timeMillis);
+  }
+
+  /** Its counts are in the totals already. */
+  synchronized void list(StageTraffic stage) {
+    stages.merge(List.of(stage.stage(), stage.attempt()), stage, ClusterStats::sum);
+    if (stage.query() >= 0) {
+      queries.merge(stage.query(), stage, ClusterStats::sum);
+    }
+  }
+
+  private static StageTraffic sum(StageTraffic earlier, StageTraffic later) {
+    return earlier.plus(later.counts(), later.timeMillis());
+  }
+
   /** Its bytes stay in the totals. */
   public synchronized void remove(String executorId) {
     removed.add(executorId);
-    ExecutorStats last = live.remove(executorId);
-    if (last != null) {
-      LEVELS.forEach(name -> totals.merge(name, -last.get(name), Long::sum));
-    }
-  }
-
-  private void sample() {
-    long elapsed = Math.max(0, clockMillis.getAsLong() - startMillis);
-    while (elapsed / periodMillis >= MAX_SAMPLES) {
-      periodMillis *= 2;
-      List<Sample> finer = List.copyOf(history.values());
-      history.clear();
-      finer.forEach(sample -> history.put(sample.endMillis / periodMillis, sample));
-    }
-    long pushed = total("pushedBytesRead");
-    history.put(
-        elapsed / periodMillis,
-        new Sample(elapsed, total("rdmaBytesRead") - pushed, pushed, total("tcpBytesRead")));
+    live.remove(executorId);
+    countsByExecutor.remove(executorId);
   }
 
   synchronized long total(String name) {
-    return totals.getOrDefault(name, 0L);
+    return Counts.get(totals, name);
+  }
+
+  synchronized long sumOverExecutors(String name) {
+    return live.values().stream().mapToLong(executor -> executor.get(name)).sum();
+  }
+
+  private synchronized long executorsWithoutRdma() {
+    return live.values().stream().filter(executor -> !executor.trouble().isEmpty()).count();
   }
 
   /** The byte counts that are not zero. */
-  public synchronized Map<String, Long> counts() {
-    Map<String, Long> counts = new TreeMap<>(totals);
-    counts
-        .entrySet()
-        .removeIf(entry -> entry.getValue() == 0 || !BYTE_COUNTS.contains(entry.getKey()));
-    return counts;
+  public synchronized Map<String, Long> bytes() {
+    Map<String, Long> bytes = new TreeMap<>(totals);
+    bytes.keySet().retainAll(Counts.BYTES);
+    bytes.values().removeIf(count -> count == 0);
+    return bytes;
   }
 
-  /** How much more memory would have had everything READ, and by which keys. */
-  synchronized Optional<String> pinAdvice() {
-    return Optional.ofNullable(shortest)
-        .map(
-            executor ->
-                "Map output was pushed because it did not fit the pin budget of %s. Executor %s lacked the most, %s. %s"
-                    .formatted(
-                        Sizes.format(executor.get(ExecutorStats.PIN_BUDGET)),
-                        executor.executorId(),
-                        Sizes.format(executor.get(ExecutorStats.PIN_SHORTFALL)),
-                        executor.pinAdvice()));
+  private synchronized String pinAdvice() {
+    return shortest == null
+        ? ""
+        : "Map output was pushed because it did not fit the pin budget of %s. Executor %s lacked the most, %s. %s"
+            .formatted(
+                Sizes.format(shortest.get(ExecutorStats.PIN_BUDGET)),
+                shortest.executorId(),
+                Sizes.format(shortest.get(ExecutorStats.PIN_SHORTFALL)),
+                shortest.pinAdvice());
   }
 
   /** The last word on an application, for its log. */
   public void logTotals() {
+    Map<String, Long> bytes = bytes();
     String figures =
         "The shuffle moved %s over RDMA (%s of it pushed) and %s over TCP"
             .formatted(
-                Sizes.format(total("rdmaBytesRead")),
-                Sizes.format(total("pushedBytesRead")),
-                Sizes.format(total("tcpBytesRead")));
-    if (total("tcpBytesRead") > total("rdmaBytesRead")) {
-      FallbackReason main = reasons(this::total).get(0);
+                Sizes.format(Counts.get(bytes, Counts.RDMA)),
+                Sizes.format(Counts.get(bytes, Counts.PUSHED)),
+                Sizes.format(Counts.get(bytes, Counts.TCP)));
+    // What a session asked for is no cause for a warning.
+    Long wanted = bytes.remove(Counts.nameOf(FallbackReason.MODE_OFF));
+    if (Counts.get(bytes, Counts.TCP) - (wanted == null ? 0 : wanted)
+        > Counts.get(bytes, Counts.RDMA)) {
+      FallbackReason main = Counts.reasons(bytes).get(0);
       LOG.warn("{}, mostly for the reason {}. {}", figures, main.label(), main.fix());
     } else {
-      LOG.info("{}.{}", figures, pinAdvice().map(advice -> " " + advice).orElse(""));
+      LOG.info("{}", (figures + ". " + pinAdvice()).strip());
     }
   }
 
-  /** The reasons that cost any bytes, the costliest first. */
-  static List<FallbackReason> reasons(ToLongFunction<String> bytesOf) {
-    ToLongFunction<FallbackReason> cost =
-        reason -> bytesOf.applyAsLong("fallbackBytes." + reason.label());
-    return Stream.of(FallbackReason.values())
-        .filter(reason -> cost.applyAsLong(reason) > 0)
-        .sorted(Comparator.comparingLong(cost).reversed())
-        .toList();
+  public synchronized Roster roster() {
+    return new Roster(
+        Version.NUMBER,
+        pinAdvice(),
+        live.values().stream()
+            .map(one -> one.with(countsByExecutor.getOrDefault(one.executorId(), Map.of())))
+            .sorted(
+                Comparator.comparing((ExecutorStats executor) -> executor.trouble().isEmpty())
+                    .thenComparingLong(executor -> -executor.get(Counts.TCP))
+                    .thenComparingInt(executor -> executor.executorId().length())
+                    .thenComparing(ExecutorStats::executorId))
+            .toList());
   }
 
-  synchronized List<ExecutorStats> executors() {
-    return List.copyOf(live.values());
+  public Snapshot snapshot() {
+    return snapshot(Map.of(), roster());
   }
 
-  synchronized Timeline timeline() {
-    return new Timeline(periodMillis, List.copyOf(history.values()));
+  /** {@code finalTotals} replace those of the same names. */
+  synchronized Snapshot snapshot(Map<String, Long> finalTotals, Roster roster) {
+    Map<String, Long> all = new TreeMap<>(totals);
+    all.putAll(finalTotals);
+    return new Snapshot(
+        all,
+        timeline.periodMillis(),
+        timeline.bars(),
+        queries.values().stream()
+            .sorted(Comparator.comparingLong(StageTraffic::query).reversed())
+            .toList(),
+        stages.values().stream()
+            .sorted(
+                Comparator.comparingInt(StageTraffic::stage)
+                    .thenComparingInt(StageTraffic::attempt)
+                    .reversed())
+            .toList(),
+        roster);
   }
-
-  /** At most one sample for each period since the start. */
-  record Timeline(long periodMillis, List<Sample> samples) {}
 
   @Override
   public String sourceName() {

@@ -2,6 +2,7 @@ package io.rdmashuffle.spark.report;
 
 import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.transport.api.Status;
+import io.rdmashuffle.transport.api.Version;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -10,16 +11,17 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What an executor last told the driver.
+ * What an executor last told the driver. Event logs store these names.
  *
  * <pre>
- * 4 REPORT executor:utf device:utf address:utf trouble:utf count:2 count × (name:utf value:8) [pinAdvice:utf] → pauseMillis:8
+ * 4 REPORT executor:utf device:utf address:utf trouble:utf count:2 count × (name:utf value:8) [pinAdvice:utf [release:utf]] → pauseMillis:8
  * </pre>
  *
  * @param trouble why RDMA is off; empty, and only then are the device and address set, if it is on
  * @param values those that are not zero
  * @param pinAdvice the settings under which it would have pinned all that was read; the first
  *     release has none
+ * @param release the plugin's version; 0.1.0 sends none
  */
 public record ExecutorStats(
     String executorId,
@@ -27,7 +29,8 @@ public record ExecutorStats(
     String address,
     String trouble,
     Map<String, Long> values,
-    String pinAdvice) {
+    String pinAdvice,
+    String release) {
   public static final byte REPORT = 4;
   static final String PIN_BUDGET = "pinBudgetBytes";
   static final String PIN_SHORTFALL = "pinShortfallBytes";
@@ -39,13 +42,22 @@ public record ExecutorStats(
     if (status instanceof Status.Up up) {
       values.put(PIN_BUDGET, up.pinBudgetBytes());
       return new ExecutorStats(
-          executorId, up.device(), up.endpoint().toString(), "", values, pinAdvice);
+          executorId, up.device(), up.endpoint().toString(), "", values, pinAdvice, Version.NUMBER);
     }
-    return new ExecutorStats(executorId, "", "", ((Status.Down) status).explanation(), values, "");
+    return new ExecutorStats(
+        executorId, "", "", ((Status.Down) status).explanation(), values, "", Version.NUMBER);
   }
 
   long get(String name) {
     return values.getOrDefault(name, 0L);
+  }
+
+  /** With the sums of its ended tasks in place of its own counters, which may be behind. */
+  ExecutorStats with(Map<String, Long> counts) {
+    Map<String, Long> exact = new TreeMap<>(values);
+    exact.keySet().removeAll(Counts.ALL);
+    exact.putAll(counts);
+    return new ExecutorStats(executorId, device, address, trouble, exact, pinAdvice, release);
   }
 
   byte[] encode() throws IOException {
@@ -55,12 +67,9 @@ public record ExecutorStats(
           for (String text : List.of(executorId, device, address, trouble)) {
             out.writeUTF(text);
           }
-          out.writeShort(values.size());
-          for (Map.Entry<String, Long> entry : values.entrySet()) {
-            out.writeUTF(entry.getKey());
-            out.writeLong(entry.getValue());
-          }
+          Counts.write(values, out);
           out.writeUTF(pinAdvice);
+          out.writeUTF(release);
         });
   }
 
@@ -68,12 +77,10 @@ public record ExecutorStats(
     DataInputStream in =
         new DataInputStream(new ByteArrayInputStream(message, 1, message.length - 1));
     List<String> texts = List.of(in.readUTF(), in.readUTF(), in.readUTF(), in.readUTF());
-    Map<String, Long> values = new TreeMap<>();
-    for (int left = in.readUnsignedShort(); left > 0; left--) {
-      values.put(in.readUTF(), in.readLong());
-    }
+    Map<String, Long> values = Counts.read(in);
     String pinAdvice = in.available() > 0 ? in.readUTF() : "";
+    String release = in.available() > 0 ? in.readUTF() : "";
     return new ExecutorStats(
-        texts.get(0), texts.get(1), texts.get(2), texts.get(3), values, pinAdvice);
+        texts.get(0), texts.get(1), texts.get(2), texts.get(3), values, pinAdvice, release);
   }
 }

@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RdmaMetrics implements Source {
   private final MetricRegistry registry = new MetricRegistry();
-  private final com.codahale.metrics.Counter rdmaBytes = registry.counter("rdmaBytesRead");
-  private final com.codahale.metrics.Counter pushedBytes = registry.counter("pushedBytesRead");
-  private final com.codahale.metrics.Counter tcpBytes = registry.counter("tcpBytesRead");
+  private final com.codahale.metrics.Counter rdmaBytes = registry.counter(Counts.RDMA);
+  private final com.codahale.metrics.Counter pushedBytes = registry.counter(Counts.PUSHED);
+  private final com.codahale.metrics.Counter tcpBytes = registry.counter(Counts.TCP);
   private final Map<FallbackReason, com.codahale.metrics.Counter> fallbackBytes =
       new EnumMap<>(FallbackReason.class);
 
@@ -35,7 +35,7 @@ public final class RdmaMetrics implements Source {
 
   public RdmaMetrics(@Nullable RdmaTransport transport, Incidents incidents) {
     for (FallbackReason reason : FallbackReason.values()) {
-      fallbackBytes.put(reason, registry.counter("fallbackBytes." + reason.label()));
+      fallbackBytes.put(reason, registry.counter(Counts.nameOf(reason)));
     }
     Step.metrics().forEach(registry::counter);
     Supplier<Usage> usage = transport == null ? () -> Usage.NONE : transport::usage;
@@ -60,15 +60,14 @@ public final class RdmaMetrics implements Source {
     registry.register(name, gauge);
   }
 
-  public void countRdma(long bytes, boolean pushed) {
+  void countRdma(long bytes, boolean pushed) {
     rdmaBytes.inc(bytes);
     if (pushed) {
       pushedBytes.inc(bytes);
     }
   }
 
-  /** A task uses Spark's writer or reader for that reason or, with none, ours. */
-  public void countUse(Step step, @Nullable StockReason reason) {
+  void countUse(Step step, @Nullable StockReason reason) {
     registry.counter(step.metric(reason)).inc();
   }
 
@@ -83,7 +82,7 @@ public final class RdmaMetrics implements Source {
     return values;
   }
 
-  public void countTcp(long bytes, FallbackReason reason) {
+  void countTcp(long bytes, FallbackReason reason) {
     tcpBytes.inc(bytes);
     requireNonNull(fallbackBytes.get(reason)).inc(bytes);
   }

@@ -1,24 +1,17 @@
 package io.rdmashuffle.spark.report;
 
 import io.rdmashuffle.spark.compat.HtmlPage;
+import java.util.function.Supplier;
 import org.apache.spark.ui.SparkUI;
 import org.apache.spark.ui.SparkUITab;
 
 /** Puts the {@link StatsPage} into the Spark UI. */
 public final class RdmaTab extends SparkUITab {
-  public RdmaTab(SparkUI ui, ClusterStats stats) {
+  public RdmaTab(SparkUI ui, Supplier<Snapshot> figures) {
     super(ui, "rdma");
     attachPage(
         new HtmlPage(
-            this,
-            "RDMA Shuffle",
-            parameters -> {
-              String page = parameters.apply("page");
-              return new StatsPage(stats)
-                  .render(
-                      parameters.apply("find"),
-                      page.matches("\\d{1,6}") ? Integer.parseInt(page) : 1);
-            }));
+            this, "RDMA Shuffle", parameters -> new StatsPage(figures.get(), parameters).render()));
   }
 
   @Override

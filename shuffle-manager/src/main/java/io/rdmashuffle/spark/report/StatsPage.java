@@ -6,159 +6,144 @@ import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
 import java.net.URLEncoder;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import scala.xml.Utility;
 
-/** The HTML of the RDMA tab. It needs no script, and shows a hundred executors at a time. */
+/** The HTML of the RDMA tab. It needs no script, and shows long tables a page at a time. */
 final class StatsPage {
-  private static final int ROWS = 100;
-  private static final int CHART_WIDTH = 900;
-  private static final int CHART_HEIGHT = 120;
-  private static final List<String> TRANSPORTS = List.of("READ", "Push", "TCP");
-  private static final List<String> COLOURS = List.of("#1f77b4", "#8fc1e3", "#e8710a");
+  private static final int EXECUTOR_ROWS = 100;
+  private static final int STAGE_ROWS = 20;
 
-  private final ClusterStats stats;
-  private final StringBuilder html = new StringBuilder();
+  private final Snapshot figures;
+  private final UnaryOperator<String> parameters;
+  private final Html html = new Html();
 
-  StatsPage(ClusterStats stats) {
-    this.stats = stats;
+  /** A parameter that the request lacks is empty. */
+  StatsPage(Snapshot figures, UnaryOperator<String> parameters) {
+    this.figures = figures;
+    this.parameters = parameters;
   }
 
-  String render(String find, int page) {
-    html.append("<h4>Traffic</h4><p>");
-    List<Long> totals = byTransport(stats::total);
-    for (int i = 0; i < totals.size(); i++) {
-      append(
-          "<svg width=\"12\" height=\"12\"><rect width=\"12\" height=\"12\" fill=\"%s\"/></svg> %s"
-              + " <strong>%s</strong>&emsp;",
-          COLOURS.get(i), TRANSPORTS.get(i), Sizes.format(totals.get(i)));
+  String render() {
+    Roster roster = figures.roster();
+    if (!roster.release().isEmpty()) {
+      html.add("<p>Version %s</p>", roster.release());
     }
-    html.append("</p>");
-    chart(stats.timeline());
-    List<FallbackReason> reasons = ClusterStats.reasons(stats::total);
-    if (!reasons.isEmpty()) {
-      html.append("<h4>Why TCP</h4>");
-      table(
-          List.of("Reason", "Bytes", "What to do"),
-          reasons.stream()
-              .map(
-                  reason ->
-                      List.of(
-                          reason.label(),
-                          Sizes.format(stats.total("fallbackBytes." + reason.label())),
-                          reason.fix()))
-              .toList());
+    html.add("<h4>Traffic</h4>");
+    TrafficChart.draw(figures, html);
+    whyTcp();
+    if (!roster.pinAdvice().isEmpty()) {
+      html.add("<h4>Why push</h4><p>%s</p>", roster.pinAdvice());
     }
-    stats.pinAdvice().ifPresent(advice -> append("<h4>Why push</h4><p>%s</p>", advice));
     writersAndReaders();
-    executors(find, page);
+    work("SQL queries", "queries", List.of("Query"), figures.queries());
+    work("Stages", "stages", List.of("Stage", "Query"), figures.stages());
+    if (!roster.executors().isEmpty()) {
+      executors(roster.executors());
+    }
     return html.toString();
+  }
+
+  private void whyTcp() {
+    List<List<String>> rows = new ArrayList<>();
+    for (FallbackReason reason : Counts.reasons(figures.totals())) {
+      long bytes = Counts.get(figures.totals(), Counts.nameOf(reason));
+      rows.add(List.of(reason.label(), Sizes.format(bytes), reason.fix()));
+    }
+    if (!rows.isEmpty()) {
+      html.add("<h4>Why TCP</h4>");
+      html.table(List.of("Reason", "Bytes", "What to do"), rows);
+    }
   }
 
   private void writersAndReaders() {
     List<List<String>> rows = new ArrayList<>();
     for (Step step : Step.values()) {
-      rows.add(List.of(step.label(), "The plugin's", "" + stats.total(step.metric(null)), ""));
+      long own = Counts.get(figures.totals(), step.metric(null));
+      if (own > 0) {
+        rows.add(List.of(step.label(), "The plugin's", "" + own, ""));
+      }
       for (StockReason reason : step.reasons()) {
-        long uses = stats.total(step.metric(reason));
+        long uses = Counts.get(figures.totals(), step.metric(reason));
         if (uses > 0) {
           rows.add(List.of(step.label(), "Spark's", "" + uses, reason.explanation()));
         }
       }
     }
-    html.append("<h4>Writers and readers</h4>");
-    table(List.of("Step", "Whose code ran", "Times", "Why Spark's"), rows);
+    if (!rows.isEmpty()) {
+      html.add("<h4>Writers and readers</h4>");
+      html.table(List.of("Step", "Whose code ran", "Times", "Why Spark's"), rows);
+    }
   }
 
-  private void chart(ClusterStats.Timeline timeline) {
-    Map<Long, List<Long>> bars = new TreeMap<>();
-    ClusterStats.Sample before = new ClusterStats.Sample(0, 0, 0, 0);
-    for (ClusterStats.Sample sample : timeline.samples()) {
-      bars.put(
-          sample.endMillis() / timeline.periodMillis(),
-          List.of(
-              sample.readBytes() - before.readBytes(),
-              sample.pushedBytes() - before.pushedBytes(),
-              sample.tcpBytes() - before.tcpBytes()));
-      before = sample;
-    }
-    long peak =
-        bars.values().stream()
-            .mapToLong(bar -> bar.get(0) + bar.get(1) + bar.get(2))
-            .max()
-            .orElse(0);
-    if (peak == 0) {
-      html.append("<p>No block has been fetched from another host yet.</p>");
+  private void work(String title, String parameter, List<String> ids, List<StageTraffic> parts) {
+    if (parts.isEmpty()) {
       return;
     }
-    long periods = Math.max(30, before.endMillis() / timeline.periodMillis() + 1);
-    long width = CHART_WIDTH / periods;
-    append(
-        "<svg role=\"img\" aria-label=\"Bytes by transport over time\" width=\"%s\" height=\"%s\""
-            + " font-size=\"12\" fill=\"currentColor\">",
-        CHART_WIDTH, CHART_HEIGHT + 40);
-    append(
-        "<text y=\"12\">%s/s</text><path d=\"M0 18H%s M0 %sH%2$s\" stroke=\"#999\""
-            + " stroke-width=\"0.5\"/>",
-        Sizes.format(peak * 1000 / timeline.periodMillis()), periods * width, CHART_HEIGHT + 18);
-    bars.forEach(
-        (period, bar) -> {
-          long top = CHART_HEIGHT + 18;
-          for (int i = 0; i < bar.size(); i++) {
-            long height = Math.round((double) bar.get(i) / peak * CHART_HEIGHT);
-            top -= height;
-            append(
-                "<rect x=\"%s\" y=\"%s\" width=\"%s\" height=\"%s\" fill=\"%s\"><title>%s"
-                    + " %s</title></rect>",
-                period * width,
-                top,
-                width - 1,
-                height,
-                COLOURS.get(i),
-                TRANSPORTS.get(i),
-                Sizes.format(bar.get(i)));
-          }
-        });
-    append(
-        "<text y=\"%1$s\">start</text><text x=\"%2$s\" y=\"%1$s\" text-anchor=\"end\">%3$s"
-            + " s</text></svg>",
-        CHART_HEIGHT + 33, periods * width, periods * timeline.periodMillis() / 1000);
+    html.add("<h4 id=\"%s\">%s (%s), newest first</h4>", parameter, title, parts.size());
+    List<String> headings = new ArrayList<>(ids);
+    headings.addAll(List.of("Description", "READ", "Push", "TCP", "Why TCP", "Writer", "Reader"));
+    html.table(
+        headings,
+        page(parts, STAGE_ROWS, parameter).stream()
+            .map(part -> row(part, ids.contains("Stage")))
+            .toList());
   }
 
-  private void executors(String find, int wantedPage) {
+  private static List<Object> row(StageTraffic part, boolean isStage) {
+    List<Object> cells = new ArrayList<>();
+    if (isStage) {
+      cells.add(
+          new Html.Link(
+              part.stage() + (part.attempt() == 0 ? "" : " (retry " + part.attempt() + ")"),
+              "../stages/stage/?id=" + part.stage() + "&attempt=" + part.attempt()));
+    }
+    cells.add(
+        part.query() < 0
+            ? ""
+            : new Html.Link("" + part.query(), "../SQL/execution/?id=" + part.query()));
+    cells.add(part.description());
+    Counts.byTransport(part.counts()).forEach(bytes -> cells.add(Sizes.format(bytes)));
+    cells.add(reasons(part.counts()));
+    Stream.of(Step.values()).forEach(step -> cells.add(whoRan(step, part.counts())));
+    return cells;
+  }
+
+  private static String reasons(Map<String, Long> counts) {
+    return Counts.reasons(counts).stream()
+        .map(FallbackReason::label)
+        .collect(Collectors.joining(", "));
+  }
+
+  private static String whoRan(Step step, Map<String, Long> counts) {
+    return Stream.concat(
+            Stream.of("Plugin's").filter(own -> counts.containsKey(step.metric(null))),
+            step.reasons().stream()
+                .filter(reason -> counts.containsKey(step.metric(reason)))
+                .map(reason -> "Spark's (" + reason.label() + ")"))
+        .collect(Collectors.joining(", "));
+  }
+
+  private void executors(List<ExecutorStats> executors) {
+    String find = parameters.apply("find");
     List<List<String>> rows =
-        stats.executors().stream()
-            .sorted(
-                Comparator.comparing((ExecutorStats executor) -> executor.trouble().isEmpty())
-                    .thenComparingLong(executor -> -executor.get("tcpBytesRead"))
-                    .thenComparingInt(executor -> executor.executorId().length())
-                    .thenComparing(ExecutorStats::executorId))
+        executors.stream()
             .map(StatsPage::row)
             .filter(row -> row.stream().anyMatch(cell -> cell.contains(find)))
             .toList();
-    int pages = Math.max(1, (rows.size() + ROWS - 1) / ROWS);
-    int page = Math.max(1, Math.min(pages, wantedPage));
-    append(
-        "<h4>Executors (%s), those in trouble first</h4><form><p><input name=\"find\" value=\"%s\""
-            + " placeholder=\"Id, address or reason\"> <button>Find</button>",
+    html.add(
+        "<h4 id=\"page\">Executors (%s), those in trouble first</h4><form"
+            + " action=\"#page\"><p><input name=\"find\" value=\"%s\" placeholder=\"Id, address or"
+            + " reason\"> <button>Find</button></p></form>",
         rows.size(), find);
-    for (int other = 1; pages > 1 && other <= pages; other++) {
-      append(
-          other == page ? " <strong>%2$s</strong>" : " <a href=\"?find=%s&amp;page=%2$s\">%2$s</a>",
-          URLEncoder.encode(find, UTF_8),
-          other);
-    }
-    html.append("</p></form>");
-    table(
+    html.table(
         List.of(
             "Executor",
+            "Version",
             "Device",
             "Address",
             "READ",
@@ -167,13 +152,15 @@ final class StatsPage {
             "Pinned / budget",
             "Fetch time p50 / p95 / p99",
             "Why TCP"),
-        rows.subList((page - 1) * ROWS, Math.min(rows.size(), page * ROWS)));
+        page(rows, EXECUTOR_ROWS, "page"));
   }
 
   private static List<String> row(ExecutorStats executor) {
     List<String> cells =
-        new ArrayList<>(List.of(executor.executorId(), executor.device(), executor.address()));
-    byTransport(executor::get).forEach(bytes -> cells.add(Sizes.format(bytes)));
+        new ArrayList<>(
+            List.of(
+                executor.executorId(), executor.release(), executor.device(), executor.address()));
+    Counts.byTransport(executor.values()).forEach(bytes -> cells.add(Sizes.format(bytes)));
     cells.add(
         Sizes.format(executor.get("pinnedBytes"))
             + " / "
@@ -189,39 +176,29 @@ final class StatsPage {
                 .collect(Collectors.joining(" / ", "", " ms")));
     cells.add(
         executor.trouble().isEmpty()
-            ? ClusterStats.reasons(executor::get).stream()
-                .map(FallbackReason::label)
-                .collect(Collectors.joining(", "))
+            ? reasons(executor.values())
             : "RDMA is off: " + executor.trouble());
     return cells;
   }
 
-  private static List<Long> byTransport(ToLongFunction<String> bytesOf) {
-    long pushed = bytesOf.applyAsLong("pushedBytesRead");
-    return List.of(
-        bytesOf.applyAsLong("rdmaBytesRead") - pushed, pushed, bytesOf.applyAsLong("tcpBytesRead"));
-  }
-
-  private void table(List<String> headings, List<List<String>> rows) {
-    html.append("<table class=\"table table-bordered table-sm table-striped\"><thead><tr>");
-    headings.forEach(heading -> append("<th>%s</th>", heading));
-    html.append("</tr></thead><tbody>");
-    for (List<String> row : rows) {
-      html.append("<tr>");
-      row.forEach(
-          cell ->
-              append(
-                  cell.length() < 32 ? "<td class=\"text-nowrap\">%s</td>" : "<td>%s</td>", cell));
-      html.append("</tr>");
+  /** Adds links to the other pages, and returns the rows of the one that the parameter names. */
+  private <T> List<T> page(List<T> rows, int size, String parameter) {
+    int pages = Math.max(1, (rows.size() + size - 1) / size);
+    String wanted = parameters.apply(parameter);
+    int page = wanted.matches("[1-9]\\d{0,5}") ? Math.min(pages, Integer.parseInt(wanted)) : 1;
+    if (pages > 1) {
+      html.add("<p>Page");
+      for (int other = 1; other <= pages; other++) {
+        html.add(
+            other == page
+                ? " <strong>%3$s</strong>"
+                : " <a href=\"?find=%s&amp;%s=%s#%2$s\">%3$s</a>",
+            URLEncoder.encode(parameters.apply("find"), UTF_8),
+            parameter,
+            other);
+      }
+      html.add("</p>");
     }
-    html.append("</tbody></table>");
-  }
-
-  /** The only way that a value gets into the page, so every one is escaped. */
-  @SuppressWarnings("AnnotateFormatMethod")
-  private void append(String template, Object... values) {
-    html.append(
-        template.formatted(
-            Stream.of(values).map(value -> Utility.escape(value.toString())).toArray()));
+    return rows.subList((page - 1) * size, Math.min(rows.size(), page * size));
   }
 }

@@ -2,7 +2,10 @@ package io.rdmashuffle.spark.report;
 
 /** Why a task used Spark's own shuffle writer or reader. The labels are part of metrics' names. */
 public enum StockReason {
-  SETTING("setting", "spark.shuffle.rdma.writer or spark.shuffle.rdma.reader is stock."),
+  SETTING(
+      "setting",
+      "spark.shuffle.rdma.writer or spark.shuffle.rdma.reader is stock, or a session set"
+          + " spark.shuffle.rdma.mode to off."),
   COMBINE("combine", "The job combines records on the map side, as reduceByKey does."),
   SERIALIZER(
       "serializer",

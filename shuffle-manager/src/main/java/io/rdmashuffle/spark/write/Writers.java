@@ -3,9 +3,9 @@ package io.rdmashuffle.spark.write;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.spark.format.Compression;
-import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.Step;
 import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.transport.api.Settings.Implementation;
 import java.util.function.Function;
 import org.apache.spark.ShuffleDependency;
@@ -26,24 +26,15 @@ public final class Writers {
   private final WriteSettings settings;
   private final IndexShuffleBlockResolver files;
   private final Compression compression;
-  private final RdmaMetrics counts;
   private final @Nullable StockReason standingReason;
 
-  public Writers(
-      SparkEnv env,
-      IndexShuffleBlockResolver files,
-      Implementation setting,
-      Compression compression,
-      RdmaMetrics counts) {
+  public Writers(SparkEnv env, IndexShuffleBlockResolver files, Compression compression) {
     this.env = env;
     settings = WriteSettings.of(env.conf());
     this.files = files;
     this.compression = compression;
-    this.counts = counts;
     String store = env.conf().get(package$.MODULE$.SHUFFLE_IO_PLUGIN_CLASS());
-    if (setting == Implementation.STOCK) {
-      standingReason = StockReason.SETTING;
-    } else if (env.serializerManager().encryptionEnabled()) {
+    if (env.serializerManager().encryptionEnabled()) {
       standingReason = StockReason.ENCRYPTION;
     } else if (!store.equals(LocalDiskShuffleDataIO.class.getName())) {
       standingReason = StockReason.IO_PLUGIN;
@@ -58,8 +49,11 @@ public final class Writers {
       long mapId,
       TaskContext task,
       ShuffleWriteMetricsReporter metrics,
-      Function<ShuffleHandle, ShuffleWriter<K, V>> stock) {
-    StockReason reason = whyStock(handle.dependency());
+      Function<ShuffleHandle, ShuffleWriter<K, V>> stock,
+      Implementation setting,
+      TaskCounts counts) {
+    StockReason reason =
+        setting == Implementation.STOCK ? StockReason.SETTING : whyStock(handle.dependency());
     counts.countUse(Step.WRITE, reason);
     if (reason != null) {
       return stock.apply(handle);

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.rdmashuffle.spark.format.BlockNames;
 import io.rdmashuffle.spark.report.RdmaMetrics;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.Node;
 import io.rdmashuffle.testing.TestDevice;
@@ -229,7 +230,7 @@ class RdmaBlockStoreClientTest {
   }
 
   private RdmaBlockStoreClient newClient() {
-    return new RdmaBlockStoreClient(router, Routers.tcp(this::expected));
+    return new RdmaBlockStoreClient(router, Routers.tcp(this::expected), new TaskCounts(metrics));
   }
 
   private final class Downloads implements DownloadFileManager {

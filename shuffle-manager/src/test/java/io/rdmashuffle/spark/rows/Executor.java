@@ -12,7 +12,6 @@ import io.rdmashuffle.spark.read.Readers;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.write.Writers;
 import io.rdmashuffle.testing.Processes;
-import io.rdmashuffle.transport.api.Settings.Implementation;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -75,8 +74,8 @@ final class Executor implements AutoCloseable {
     stock = new SortShuffleManager(env.conf());
     files = stock.shuffleBlockResolver();
     Compression compression = watched(Compression.of(env.conf()));
-    writers = new Writers(env, linkingFiles(), Implementation.AUTO, compression, counts);
-    readers = new Readers(env, files, Implementation.AUTO, compression, counts);
+    writers = new Writers(env, linkingFiles(), compression);
+    readers = new Readers(env, files, compression);
   }
 
   /** Tasks and cached blocks share that many bytes. */

@@ -3,6 +3,8 @@ package io.rdmashuffle.spark.rows;
 import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.fetch.Routers;
 import io.rdmashuffle.spark.read.ReadRange;
+import io.rdmashuffle.spark.report.TaskCounts;
+import io.rdmashuffle.transport.api.Settings.Implementation;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -106,7 +108,14 @@ final class Shuffle {
               ShuffleWriter<Object, Object> writer =
                   code == Code.STOCK
                       ? stock.apply(handle)
-                      : executor.writers.open(handle, mapId, task, metrics, stock);
+                      : executor.writers.open(
+                          handle,
+                          mapId,
+                          task,
+                          metrics,
+                          stock,
+                          Implementation.AUTO,
+                          new TaskCounts(executor.counts));
               try {
                 writer.write(records(entries));
                 return writer.stop(true).get();
@@ -180,8 +189,10 @@ final class Shuffle {
     TaskContext task = executor.task;
     ShuffleReadMetricsReporter metrics = task.taskMetrics().createTempShuffleReadMetrics();
     if (code == Code.OURS) {
-      var client = new RdmaBlockStoreClient(executor.router, Routers.tcp(this::serve));
-      return executor.readers.open(dependency, range, client, task, metrics);
+      TaskCounts counts = new TaskCounts(executor.counts);
+      var client = new RdmaBlockStoreClient(executor.router, Routers.tcp(this::serve), counts);
+      return executor.readers.open(
+          dependency, range, client, task, metrics, Implementation.AUTO, counts);
     }
     return executor.stock.getReader(
         dependency.shuffleHandle(),

@@ -15,6 +15,7 @@ import io.rdmashuffle.spark.fetch.FetchRouter;
 import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
 import io.rdmashuffle.spark.fetch.Routers;
 import io.rdmashuffle.spark.report.RdmaMetrics;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.Isolation;
 import io.rdmashuffle.testing.Isolation.Tenant;
@@ -231,7 +232,7 @@ class YarnServiceTest {
     CompletableFuture<ManagedBuffer> fetched = new CompletableFuture<>();
     try (FetchRouter router =
         Routers.of(reader, metrics, 0, "7", fabric.node(frozen, identity), services(APP, APP))) {
-      new RdmaBlockStoreClient(router, client(APP))
+      new RdmaBlockStoreClient(router, client(APP), new TaskCounts(metrics))
           .fetchBlocks(
               HOST,
               PORT,

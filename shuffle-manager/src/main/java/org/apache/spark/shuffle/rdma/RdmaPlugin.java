@@ -17,7 +17,7 @@ public final class RdmaPlugin implements SparkPlugin {
 
   @Override
   public DriverPlugin driverPlugin() {
-    return new DriverHook(Summary::of);
+    return new DriverHook(Summary.EVENTS);
   }
 
   @Override

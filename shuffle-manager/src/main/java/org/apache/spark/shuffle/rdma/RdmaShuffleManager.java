@@ -1,5 +1,7 @@
 package org.apache.spark.shuffle.rdma;
 
+import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.compat.SparkEnvs;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.driver.DriverSide;
@@ -8,6 +10,7 @@ import io.rdmashuffle.spark.executor.ManagerSide;
 import io.rdmashuffle.spark.read.ReadRange;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
@@ -42,7 +45,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
                 .map(
                     settings ->
                         SparkEnvs.ofDriver(conf)
-                            .thenApply(env -> new DriverSide(env, settings, Summary::of)))
+                            .thenApply(env -> new DriverSide(env, settings, Summary.EVENTS)))
                 .orElse(null)
             : null;
     isOff = isDriver && driver == null;
@@ -55,6 +58,13 @@ public final class RdmaShuffleManager extends SortShuffleManager {
       int shuffleId, ShuffleDependency<K, V, C> dependency) {
     if (driver != null) {
       driver.join().onShuffle(dependency.rdd().context());
+    } else if (SessionSettings.wantsRdma(conf, dependency.rdd().context()::getLocalProperty)) {
+      Loggers.of(RdmaShuffleManager.class)
+          .warn(
+              "Shuffle {} uses Spark's own code: a session can't turn on RDMA in an application"
+                  + " that started without it. Start it with {}mode=auto.",
+              shuffleId,
+              SparkSettings.PREFIX);
     }
     return super.registerShuffle(shuffleId, dependency);
   }
@@ -84,12 +94,14 @@ public final class RdmaShuffleManager extends SortShuffleManager {
       TaskContext context,
       ShuffleReadMetricsReporter metrics) {
     ManagerSide side = executorSide();
-    if (side == null) {
-      return super.getReader(
-          handle, startMapIndex, endMapIndex, startPartition, endPartition, context, metrics);
-    }
+    Supplier<ShuffleReader<K, C>> stock =
+        () ->
+            super.getReader(
+                handle, startMapIndex, endMapIndex, startPartition, endPartition, context, metrics);
     ReadRange range = new ReadRange(startMapIndex, endMapIndex, startPartition, endPartition);
-    return side.newReader(typed(handle), range, context, metrics);
+    return side == null
+        ? stock.get()
+        : side.newReader(typed(handle), range, context, metrics, stock);
   }
 
   @SuppressWarnings("unchecked")

@@ -1,6 +1,7 @@
 package org.apache.spark.shuffle.rdma;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
+import io.rdmashuffle.spark.driver.LogEvents;
 import java.util.Map;
 import org.apache.spark.scheduler.SparkListenerEvent;
 
@@ -10,6 +11,8 @@ import org.apache.spark.scheduler.SparkListenerEvent;
  */
 record Summary(@JsonProperty("Version") int version, @JsonProperty("Bytes") Map<String, Long> bytes)
     implements SparkListenerEvent {
+  static final LogEvents EVENTS = new LogEvents(StageSummary::of, ExecutorSummary::of, Summary::of);
+
   static Summary of(Map<String, Long> bytes) {
     return new Summary(1, bytes);
   }

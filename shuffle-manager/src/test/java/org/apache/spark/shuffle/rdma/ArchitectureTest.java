@@ -27,7 +27,7 @@ class ArchitectureTest {
       Stream.concat(
               Stream.of(List.of(NAMED)),
               Stream.of(
-                      "driver executor",
+                      "driver executor doctor",
                       "service",
                       "write read",
                       "fetch sort",
@@ -50,6 +50,7 @@ class ArchitectureTest {
                 "",
                 "io.rdmashuffle.transport",
                 "io.rdmashuffle.transport.api",
+                "io.rdmashuffle.doctor",
                 "java..",
                 "scala..",
                 "org.slf4j..",
@@ -63,6 +64,7 @@ class ArchitectureTest {
                 "com.fasterxml.jackson..",
                 "org.apache.hadoop..",
                 "org.apache.commons.collections4..",
+                "org.apache.commons.lang3..",
                 "org.jspecify..");
         classes()
             .that()
@@ -112,7 +114,7 @@ class ArchitectureTest {
   @Test
   void membersAreFoundByNameOnlyForConstants() {
     assertThat(ADAPTER.get(OURS + "compat.Members").getMethodCallsToSelf())
-        .filteredOn(call -> !call.getName().equals("read"))
+        .filteredOn(call -> !call.getName().matches("read|call"))
         .isNotEmpty()
         .allMatch(call -> call.getOrigin().getName().equals("<clinit>"));
   }
@@ -128,6 +130,9 @@ class ArchitectureTest {
             "RdmaShuffleService",
             "RdmaYarnShuffleService",
             "Summary",
+            "StageSummary",
+            "ExecutorSummary",
+            "RdmaHistoryPlugin",
             "package-info");
   }
 

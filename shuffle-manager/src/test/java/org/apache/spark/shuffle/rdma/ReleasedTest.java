@@ -24,6 +24,8 @@ import java.util.TreeMap;
 import org.apache.spark.SparkConf;
 import org.apache.spark.util.JsonProtocol;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What users rely on since a release. Add to these lists and fixtures; never change or remove. */
 class ReleasedTest {
@@ -50,7 +52,7 @@ class ReleasedTest {
   @Test
   void everyMetricKeepsItsSourceAndItsKind() throws IOException {
     RdmaMetrics executor = new RdmaMetrics(null, new Incidents((message, cause) -> {}));
-    ClusterStats cluster = new ClusterStats(() -> 0);
+    ClusterStats cluster = new ClusterStats(0);
 
     assertThat(List.of(executor.sourceName(), cluster.sourceName())).isEqualTo(released("sources"));
     assertThat(executor.metricRegistry().getCounters().keySet()).containsAll(released("counters"));
@@ -104,6 +106,18 @@ class ReleasedTest {
     assertThat(JsonProtocol.sparkEventToJsonString(summary)).isEqualTo(SUMMARY_1);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'Event':'org.apache.spark.shuffle.rdma.StageSummary','Version':1,'Stage':{'stage':1,'attempt':2,'query':3,'description':'d','timeMillis':4,'counts':{'rdmaBytesRead':5}}}",
+        "{'Event':'org.apache.spark.shuffle.rdma.ExecutorSummary','Version':1,'Roster':{'release':'r','pinAdvice':'p','executors':[{'executorId':'1','device':'d','address':'a','trouble':'t','values':{'n':2},'pinAdvice':'q','release':'s'}]}}"
+      })
+  void versionOneOfTheOtherEventsIsReadAndWrittenAsEver(String quoted) {
+    String json = quoted.replace('\'', '"');
+    assertThat(JsonProtocol.sparkEventToJsonString(JsonProtocol.sparkEventFromJson(json)))
+        .isEqualTo(json);
+  }
+
   /** Executors, drivers and services of different releases meet while a cluster is upgraded. */
   @Test
   void theMessagesBesideTheWireProtocolAreAsTheyWere() throws IOException {
@@ -120,7 +134,7 @@ class ReleasedTest {
         .isEqualTo(new Credentials("app", hex.parseHex(salt + "73")));
     assertThat(ServiceMapId.unpack(0x0000070000000009L)).isEqualTo(new ServiceMapId("7", 9));
     assertThat(ExecutorStats.decode(hex.parseHex(report)))
-        .isEqualTo(new ExecutorStats("7", "d", "a", "", Map.of("n", 9L), ""));
+        .isEqualTo(new ExecutorStats("7", "d", "a", "", Map.of("n", 9L), "", ""));
     assertThat(DriverRpc.ENDPOINT_NAME).isEqualTo("RdmaShuffleDirectory");
   }
 }

@@ -1,0 +1,56 @@
+package io.rdmashuffle.spark.compat;
+
+import io.rdmashuffle.transport.api.Configuration;
+import io.rdmashuffle.transport.api.Key;
+import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.api.Settings.Implementation;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.spark.SparkConf;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The keys that one SparkSession can change for its next query. Spark SQL hands a session's
+ * settings to its tasks as local properties.
+ */
+public record SessionSettings(boolean isOff, Implementation writer, Implementation reader) {
+  /** Throws IllegalArgumentException for a bad value. */
+  public static SessionSettings of(
+      SparkSettings application, Function<String, @Nullable String> localProperties) {
+    Map<String, String> changes = changes(application.conf(), localProperties);
+    Settings usual = application.policy().settings();
+    if (changes.isEmpty()) {
+      return new SessionSettings(false, usual.writer(), usual.reader());
+    }
+    Configuration session = SparkSettings.configurationOf(changes);
+    return new SessionSettings(
+        session.mode() == Settings.Mode.OFF,
+        changes.containsKey(Key.WRITER.suffix()) ? session.writer() : usual.writer(),
+        changes.containsKey(Key.READER.suffix()) ? session.reader() : usual.reader());
+  }
+
+  /** Whether a session of an application that started with the mode off has set another. */
+  public static boolean wantsRdma(
+      SparkConf conf, Function<String, @Nullable String> localProperties) {
+    return !changes(conf, localProperties)
+        .getOrDefault(Key.MODE.suffix(), "off")
+        .strip()
+        .equalsIgnoreCase("off");
+  }
+
+  /** A session starts with the application's values as written, references unexpanded. */
+  private static Map<String, String> changes(
+      SparkConf conf, Function<String, @Nullable String> localProperties) {
+    Map<String, String> changes = new HashMap<>();
+    for (Key key : List.of(Key.MODE, Key.WRITER, Key.READER)) {
+      String name = SparkSettings.PREFIX + key.suffix();
+      String value = localProperties.apply(name);
+      if (value != null && !value.isBlank() && !value.equals(conf.get(name, ""))) {
+        changes.put(key.suffix(), value);
+      }
+    }
+    return changes;
+  }
+}

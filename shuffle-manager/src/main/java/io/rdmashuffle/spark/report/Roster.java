@@ -1,0 +1,12 @@
+package io.rdmashuffle.spark.report;
+
+import java.util.List;
+
+/**
+ * An application's processes. Event logs store these names.
+ *
+ * @param release the driver's; empty if it is not known
+ * @param pinAdvice how much more memory would have had everything READ, and by which keys; or empty
+ * @param executors those in trouble first
+ */
+public record Roster(String release, String pinAdvice, List<ExecutorStats> executors) {}

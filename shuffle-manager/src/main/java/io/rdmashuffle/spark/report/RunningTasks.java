@@ -1,0 +1,65 @@
+package io.rdmashuffle.spark.report;
+
+import io.rdmashuffle.spark.compat.DriverRpc;
+import io.rdmashuffle.spark.compat.TaskMail;
+import io.rdmashuffle.transport.api.Incidents;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.TaskContext;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps each of an executor's tasks' counts, and sends them with its result. For any thread. */
+public final class RunningTasks {
+  private final RdmaMetrics metrics;
+  private final Incidents incidents;
+  private final byte @Nullable [] address;
+  private final Map<Long, TaskCounts> byAttempt = new ConcurrentHashMap<>();
+
+  /** Waits for the driver. */
+  public RunningTasks(DriverRpc driver, RdmaMetrics metrics, Incidents incidents) {
+    this.metrics = metrics;
+    this.incidents = incidents;
+    address = addressAt(driver);
+  }
+
+  private static byte @Nullable [] addressAt(DriverRpc driver) {
+    try {
+      return driver.ask(new byte[] {TaskMail.ASK_ADDRESS});
+    } catch (IOException e) {
+      // A driver of release 0.1.0 adds up the executors' reports instead.
+      return null;
+    }
+  }
+
+  /** Spark calls completion listeners last first, so call this before adding any that count. */
+  public TaskCounts countsOf(@Nullable TaskContext task) {
+    TaskCounts fresh = new TaskCounts(metrics);
+    if (task == null) {
+      return fresh;
+    }
+    TaskCounts known = byAttempt.putIfAbsent(task.taskAttemptId(), fresh);
+    if (known != null) {
+      return known;
+    }
+    task.addTaskCompletionListener(
+        (TaskCompletionListener)
+            finished -> {
+              byAttempt.remove(task.taskAttemptId());
+              send(fresh);
+            });
+    return fresh;
+  }
+
+  private void send(TaskCounts counts) {
+    try {
+      if (address != null) {
+        TaskMail.send(address, counts.encode());
+      }
+    } catch (IOException | RuntimeException e) {
+      // Passed on, it would fail the task.
+      incidents.report("Can't tell the driver a task's counts, so they show as uncounted", e);
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package io.rdmashuffle.spark.report;
+
+import io.rdmashuffle.spark.compat.TaskMail;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.function.Consumer;
+import org.apache.commons.collections4.map.LRUMap;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerApplicationEnd;
+import org.apache.spark.scheduler.SparkListenerStageCompleted;
+import org.apache.spark.scheduler.SparkListenerStageSubmitted;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.apache.spark.scheduler.StageInfo;
+
+/** On the driver: adds each ended task's counts to the totals, and hands on each stage's sums. */
+public final class StageCounter extends SparkListener {
+  private static final int DESCRIPTION_CHARS = 200;
+
+  private record Attempt(int stage, int number) {
+    static Attempt of(StageInfo stage) {
+      return new Attempt(stage.stageId(), stage.attemptNumber());
+    }
+  }
+
+  private final TaskMail mail;
+  private final ClusterStats stats;
+  private final Consumer<StageTraffic> onStage;
+  private final Map<Attempt, StageTraffic> running = new HashMap<>();
+
+  /** With no counts. A killed or speculative task can end after its stage has. */
+  private final Map<Attempt, StageTraffic> recent = new LRUMap<>(1000);
+
+  public StageCounter(TaskMail mail, ClusterStats stats, Consumer<StageTraffic> onStage) {
+    this.mail = mail;
+    this.stats = stats;
+    this.onStage = onStage;
+  }
+
+  @Override
+  public void onStageSubmitted(SparkListenerStageSubmitted event) {
+    Properties job = Objects.requireNonNullElseGet(event.properties(), Properties::new);
+    Attempt attempt = Attempt.of(event.stageInfo());
+    StageTraffic none =
+        nothingIn(
+            attempt,
+            NumberUtils.toLong(job.getProperty("spark.sql.execution.id"), -1),
+            job.getProperty("spark.job.description", event.stageInfo().name()));
+    running.put(attempt, none);
+    recent.put(attempt, none);
+  }
+
+  private static StageTraffic nothingIn(Attempt attempt, long query, String description) {
+    String brief = StringUtils.abbreviate(description, DESCRIPTION_CHARS);
+    return new StageTraffic(attempt.stage, attempt.number, query, brief, 0, Map.of());
+  }
+
+  @Override
+  public void onTaskEnd(SparkListenerTaskEnd task) {
+    String executorId = task.taskInfo().executorId();
+    if (task.taskMetrics() == null || stats.addsUpItsOwnTasks(executorId)) {
+      return;
+    }
+    Map<String, Long> counts;
+    try {
+      counts =
+          TaskCounts.settle(
+              mail.receive(task.taskMetrics()).orElse(null),
+              task.taskMetrics().shuffleReadMetrics().remoteBytesRead());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    long now = System.currentTimeMillis();
+    stats.count(executorId, counts, now);
+    Attempt attempt = new Attempt(task.stageId(), task.stageAttemptId());
+    if (running.computeIfPresent(attempt, (same, sums) -> sums.plus(counts, now)) == null) {
+      handOn(recent.getOrDefault(attempt, nothingIn(attempt, -1, "")).plus(counts, now));
+    }
+  }
+
+  @Override
+  public void onStageCompleted(SparkListenerStageCompleted event) {
+    StageTraffic sums = running.remove(Attempt.of(event.stageInfo()));
+    if (sums != null) {
+      handOn(sums);
+    }
+  }
+
+  @Override
+  public void onApplicationEnd(SparkListenerApplicationEnd end) {
+    List.copyOf(running.values()).forEach(this::handOn);
+    running.clear();
+  }
+
+  private void handOn(StageTraffic sums) {
+    if (!sums.counts().isEmpty()) {
+      stats.list(sums);
+      onStage.accept(sums);
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package io.rdmashuffle.spark.compat;
+
+import static io.rdmashuffle.transport.api.Settings.Implementation.AUTO;
+import static io.rdmashuffle.transport.api.Settings.Implementation.STOCK;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Map;
+import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.Test;
+
+class SessionSettingsTest {
+  private static final String MODE = "spark.shuffle.rdma.mode";
+  private static final String WRITER = "spark.shuffle.rdma.writer";
+
+  private final SparkConf conf =
+      new SparkConf(false).set("spark.site", "stock").set(WRITER, "${spark.site}");
+
+  private SessionSettings with(String key, String value) {
+    return SessionSettings.of(SparkSettings.read(conf).orElseThrow(), Map.of(key, value)::get);
+  }
+
+  @Test
+  void aSessionChangesOnlyWhatItSetsAsPeopleTypeIt() {
+    assertThat(with(MODE, " OFF ")).isEqualTo(new SessionSettings(true, STOCK, AUTO));
+    assertThat(with(WRITER, "Auto")).isEqualTo(new SessionSettings(false, AUTO, AUTO));
+    assertThat(with(WRITER, "")).isEqualTo(new SessionSettings(false, STOCK, AUTO));
+    assertThat(with(WRITER, "${spark.site}")).isEqualTo(new SessionSettings(false, STOCK, AUTO));
+    assertThatThrownBy(() -> with(MODE, "false")).hasMessageContaining(MODE + " is 'false'");
+  }
+
+  @Test
+  void aSessionThatWantsWhatItsApplicationLacksIsNoticed() {
+    conf.set(MODE, "off");
+    assertThat(SessionSettings.wantsRdma(conf, Map.of(MODE, "auto")::get)).isTrue();
+    assertThat(SessionSettings.wantsRdma(conf, Map.of(MODE, "OFF")::get)).isFalse();
+    assertThat(SessionSettings.wantsRdma(conf, name -> null)).isFalse();
+  }
+}
