@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Sizes and times. Spark is not here to ask, so SparkParityTest holds these to its parsers. */
-final class SparkUnits {
+public final class SparkUnits {
   private static final Pattern AMOUNT = Pattern.compile("(\\d+)([a-z]*)");
   private static final Pattern SIZE_UNIT = Pattern.compile("b?|([kmgtp])i?b?");
   private static final Map<String, ChronoUnit> TIME_UNITS =
@@ -32,7 +32,7 @@ final class SparkUnits {
 
   private SparkUnits() {}
 
-  static long parseBytes(String text) {
+  public static long parseBytes(String text) {
     Matcher amount = match(AMOUNT, text);
     String prefix = match(SIZE_UNIT, amount.group(2)).group(1);
     return Math.multiplyExact(
