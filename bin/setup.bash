@@ -35,6 +35,15 @@ need_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# need_conda NAME COMMAND PACKAGE...: puts conda-forge's packages into the cache unless COMMAND is there, and on the PATH.
+need_conda() {
+  if [[ ! -x $cache/$1/bin/$2 ]]; then
+    command -v micromamba >/dev/null || fail "this needs micromamba, to install from conda-forge: ${*:3}"
+    micromamba create --yes --quiet --prefix "$cache/$1" --channel conda-forge "${@:3}"
+  fi
+  PATH=$cache/$1/bin:$PATH
+}
+
 is_java() { grep -qsE "^JAVA_VERSION=\"$1[.\"]" "$2/release"; }
 
 # Prints the home of a Java of that major version which has the given tool, or fails.

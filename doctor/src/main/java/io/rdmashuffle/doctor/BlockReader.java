@@ -42,7 +42,7 @@ final class BlockReader implements TransportListener {
   /**
    * Fetches a partition that many times over, in one request. Says whether any of it was pushed.
    */
-  boolean fetch(RdmaTransport transport, Endpoint server, int partition, int times)
+  boolean fetch(RdmaTransport transport, Endpoint server, int sample, int partition, int times)
       throws IOException {
     int[] starts = new int[times];
     int[] ends = new int[times];
@@ -51,7 +51,7 @@ final class BlockReader implements TransportListener {
     faults.clear();
     Checker checker = new Checker(partition, times);
     transport.fetch(
-        server, new BlockRequest(0, new long[times], starts, ends), checker, Runnable::run);
+        server, new BlockRequest(sample, new long[times], starts, ends), checker, Runnable::run);
     try {
       return checker.done.join();
     } catch (CompletionException e) {
@@ -78,13 +78,13 @@ final class BlockReader implements TransportListener {
 
     Checker(int partition, int blocks) {
       positions = new int[blocks];
-      Arrays.fill(positions, Probe.OFFSETS.get(partition));
+      Arrays.fill(positions, SampleOutput.OFFSETS.get(partition));
       blocksLeft = blocks;
     }
 
     @Override
     public void onChunk(int block, Chunk chunk) {
-      if (!chunk.bytes().equals(Probe.CONTENT.slice(positions[block], chunk.length()))) {
+      if (!chunk.bytes().equals(SampleOutput.CONTENT.slice(positions[block], chunk.length()))) {
         done.completeExceptionally(new IOException("the bytes arrived corrupted"));
       }
       positions[block] += chunk.length();

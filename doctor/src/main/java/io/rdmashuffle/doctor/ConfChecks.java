@@ -40,6 +40,7 @@ final class ConfChecks {
   Settings run() {
     checkKeyNames();
     checkManager();
+    checkPaths();
     if (configurationOf(List.of(PREFIX + Key.MODE.suffix())).mode() == Settings.Mode.OFF) {
       warn(PREFIX + "mode is off", "Set it to auto.");
       return DEFAULTS;
@@ -104,6 +105,20 @@ final class ConfChecks {
               + " to "
               + PLUGINS
               + ".");
+    }
+  }
+
+  private void checkPaths() {
+    for (String jar : JarChecks.missingIn(valueOf("spark.jars").orElse(""))) {
+      fail(
+          "spark.jars names " + jar + ", which does not exist on this host",
+          "Correct the path: a job that needs that jar would fail.");
+    }
+    if (properties.written().getOrDefault("spark.local.dir", "").matches("(?s).*(,\\s|\\s,).*")) {
+      warn(
+          "spark.local.dir has a space beside a comma, which Spark takes as part of a folder's"
+              + " name",
+          "Remove the space.");
     }
   }
 

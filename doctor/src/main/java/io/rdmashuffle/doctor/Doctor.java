@@ -1,5 +1,7 @@
 package io.rdmashuffle.doctor;
 
+import io.rdmashuffle.doctor.estimate.EstimateCommand;
+import io.rdmashuffle.transport.api.Version;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;
@@ -9,18 +11,24 @@ import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.TypeConversionException;
 
 /** The jar's main class: parses the command line, and runs the command that it names. */
-@Command(name = "java -jar rdma-shuffle-spark.jar", subcommands = DoctorCommand.class)
+@Command(
+    name = "java -jar rdma-shuffle-spark.jar",
+    subcommands = {DoctorCommand.class, EstimateCommand.class})
 public final class Doctor {
   private Doctor() {}
 
   /** Exits with the status that the usage text gives. */
   @SuppressWarnings("DefaultCharset") // The writers take the charset of the streams.
   public static void main(String[] arguments) {
-    System.exit(
+    int status =
         run(
             List.of(arguments),
             new PrintWriter(System.out, true),
-            new PrintWriter(System.err, true)));
+            new PrintWriter(System.err, true));
+    // YARN takes any exit of a driver in the cluster for a failure.
+    if (status != 0) {
+      System.exit(status);
+    }
   }
 
   static int run(List<String> arguments, PrintWriter out, PrintWriter err) {
@@ -28,6 +36,10 @@ public final class Doctor {
     // Help wins even over a line that does not parse.
     if (arguments.contains("--help") || arguments.contains("-h")) {
       printUsage(commandLine, out);
+      return CommandLine.ExitCode.OK;
+    }
+    if (arguments.contains("--version")) {
+      out.println("RDMA Shuffle " + Version.NUMBER);
       return CommandLine.ExitCode.OK;
     }
     return commandLine

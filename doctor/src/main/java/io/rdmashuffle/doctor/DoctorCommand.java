@@ -1,8 +1,8 @@
 package io.rdmashuffle.doctor;
 
-import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +22,7 @@ import picocli.CommandLine.Spec;
     description =
         "%nChecks that this host can shuffle over RDMA, ending with a real READ. Run it as the"
             + " user, and inside the service or container, that executors run in: their limits are"
-            + " what count.%n",
+            + " what count. Under spark-submit it runs in every executor of an application.%n",
     footer = "%nExit status: 0 if nothing failed, 1 if a check failed, 2 for a bad command line.")
 final class DoctorCommand implements Callable<Integer> {
   @Spec CommandSpec spec = CommandSpec.create();
@@ -30,7 +30,8 @@ final class DoctorCommand implements Callable<Integer> {
   @Option(
       names = "--dir",
       paramLabel = "FOLDER",
-      description = "the shuffle folder to try (default: spark.local.dir, or the temporary folder)")
+      description =
+          "the shuffle folder to try (default: each of spark.local.dir, or the temporary folder)")
   Optional<Path> dir = Optional.empty();
 
   @Option(
@@ -63,6 +64,22 @@ final class DoctorCommand implements Callable<Integer> {
       description = "list the RDMA connections of this host, by process")
   boolean connections;
 
+  @Option(
+      names = "--pairs",
+      paramLabel = "N",
+      description = "under spark-submit: how many paths to measure (default: ${DEFAULT-VALUE})")
+  int pairs = 8;
+
+  @Option(
+      names = "--wait",
+      paramLabel = "SECONDS",
+      description =
+          "under spark-submit: how long to wait for executors (default: ${DEFAULT-VALUE})")
+  int waitSeconds = 120;
+
+  @Option(names = "--version", arity = "0", description = "print the version")
+  boolean version;
+
   @Option(names = "--json", arity = "0", description = "print JSON")
   boolean json;
 
@@ -74,7 +91,7 @@ final class DoctorCommand implements Callable<Integer> {
   boolean help;
 
   @Override
-  public Integer call() throws IOException {
+  public Integer call() throws IOException, InterruptedException, ReflectiveOperationException {
     // Not an exclusive group, which would refuse an option that is given twice.
     if (Stream.of(listen, peer.isPresent(), connections).filter(given -> given).count() > 1) {
       throw new ParameterException(
@@ -84,31 +101,45 @@ final class DoctorCommand implements Callable<Integer> {
       throw new ParameterException(
           spec.commandLine(), "--port is '" + port + "', but must be from 1 to 65535.");
     }
-    List<Finding> findings = connections ? ConnectionList.read() : examine();
+    if (pairs < 0 || waitSeconds < 1) {
+      throw new ParameterException(
+          spec.commandLine(), "--pairs must be at least 0, and --wait at least 1.");
+    }
+    List<Finding> findings =
+        connections ? ConnectionList.read() : isForCluster() ? examineCluster() : examine();
     spec.commandLine().getOut().println(json ? JsonReport.of(findings) : Report.text(findings));
     return Report.passed(findings) ? 0 : 1;
+  }
+
+  /** Each of the other options is about this host. */
+  private boolean isForCluster() {
+    return System.getProperty("spark.master") != null
+        && !listen
+        && Stream.of(dir, conf, peer).allMatch(Optional::isEmpty);
+  }
+
+  private List<Finding> examineCluster() throws InterruptedException, ReflectiveOperationException {
+    try (Fleet fleet =
+        Class.forName("io.rdmashuffle.spark.doctor.SparkFleet")
+            .asSubclass(Fleet.class)
+            .getConstructor()
+            .newInstance()) {
+      return FleetChecks.run(fleet, Duration.ofSeconds(waitSeconds), pairs);
+    }
   }
 
   private List<Finding> examine() {
     ConfFile file = ConfFile.read(conf, Runtime.version().feature());
     List<Finding> findings = new ArrayList<>(file.findings());
-    Path folder = dir.orElse(file.localDir());
-    try (Probe probe = new Probe(file.settings(), folder)) {
-      findings.addAll(new HostChecks(Path.of("/"), probe.status()).run());
-      if (probe.status() instanceof Status.Up up) {
-        findings.add(probe.readFromSelf(up));
-        if (listen) {
-          findings.add(PathTest.listen(up, Integer.parseInt(port), spec.commandLine().getErr()));
-        }
-        peer.ifPresent(
-            host -> findings.add(PathTest.measure(probe, up, host, Integer.parseInt(port))));
+    try (Examination host =
+        new Examination(file.settings(), dir.map(List::of).orElse(file.localDirs()))) {
+      findings.addAll(host.findings);
+      PathTest paths = host.paths().orElse(null);
+      if (paths != null && listen) {
+        findings.add(paths.listen(Integer.parseInt(port), spec.commandLine().getErr()));
+      } else if (paths != null && peer.isPresent()) {
+        findings.add(paths.measure(peer.get(), Integer.parseInt(port)));
       }
-    } catch (IOException e) {
-      findings.add(
-          Finding.failure(
-              "folder",
-              "can't write to " + folder + " (" + e + ")",
-              Fixes.anywhere("Name a shuffle folder that this user can write to, with --dir.")));
     }
     return findings;
   }

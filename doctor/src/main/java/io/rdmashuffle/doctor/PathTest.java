@@ -32,9 +32,19 @@ final class PathTest {
           "Check that both hosts chose addresses on one fabric (spark.shuffle.rdma.interface), that"
               + " their MTUs and the switches' agree, and that UDP port 4791 is open for RoCE.");
 
-  private PathTest() {}
+  private final Probe probe;
+  private final Status.Up up;
 
-  static Finding listen(Status.Up up, int port, PrintWriter progress) {
+  PathTest(Probe probe, Status.Up up) {
+    this.probe = probe;
+    this.up = up;
+  }
+
+  Endpoint endpoint() {
+    return up.endpoint();
+  }
+
+  Finding listen(int port, PrintWriter progress) {
     try (ServerSocket listener = new ServerSocket(port)) {
       listener.setSoTimeout(PATIENCE_MILLIS);
       progress.printf(
@@ -61,7 +71,7 @@ final class PathTest {
     }
   }
 
-  static Finding measure(Probe probe, Status.Up up, String host, int port) {
+  Finding measure(String host, int port) {
     try (Socket listener = new Socket()) {
       listener.connect(new InetSocketAddress(host, port), CONNECT_MILLIS);
       listener.setSoTimeout(CONNECT_MILLIS);
@@ -71,7 +81,7 @@ final class PathTest {
               InetAddress.getByAddress(in.readNBytes(in.readUnsignedByte())),
               in.readInt(),
               in.readLong());
-      Finding finding = measure(probe, up, peer);
+      Finding finding = measure(peer);
       new DataOutputStream(listener.getOutputStream())
           .writeBoolean(finding.level() == Finding.Level.OK);
       return finding;
@@ -83,14 +93,15 @@ final class PathTest {
     }
   }
 
-  private static Finding measure(Probe probe, Status.Up up, Endpoint peer) {
+  Finding measure(Endpoint peer) {
     try {
-      String way = probe.fetch(peer, Probe.LARGE, 1) ? "push" : "READ";
-      double seconds = medianNanos(probe, peer, Probe.LARGE, LARGE_BLOCKS) / 1e9;
-      double micros = medianNanos(probe, peer, Probe.SMALL, 1) / 1e3;
+      String way = probe.fetch(peer, SampleOutput.LARGE, 1) ? "push" : "READ";
+      double seconds = medianNanos(peer, SampleOutput.LARGE, LARGE_BLOCKS) / 1e9;
+      double micros = medianNanos(peer, SampleOutput.SMALL, 1) / 1e3;
       long bytes =
           (long) LARGE_BLOCKS
-              * (Probe.OFFSETS.get(Probe.LARGE + 1) - Probe.OFFSETS.get(Probe.LARGE));
+              * (SampleOutput.OFFSETS.get(SampleOutput.LARGE + 1)
+                  - SampleOutput.OFFSETS.get(SampleOutput.LARGE));
       return Finding.ok(
           "path",
           String.format(
@@ -106,8 +117,7 @@ final class PathTest {
     }
   }
 
-  private static long medianNanos(Probe probe, Endpoint peer, int partition, int blocks)
-      throws IOException {
+  private long medianNanos(Endpoint peer, int partition, int blocks) throws IOException {
     List<Long> times = new ArrayList<>();
     long end = System.nanoTime() + MEASURE_NANOS;
     do {

@@ -4,52 +4,32 @@ import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.api.Credentials;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.Host;
-import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.api.Settings;
 import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
 
-/** A real transport, serving one small map output from a shuffle folder. */
+/** A real transport, serving each sample as a shuffle of its own. Peers read the first. */
 final class Probe implements AutoCloseable {
-  /** One partition for latency and one for bandwidth, small enough for an 8 MiB memlock limit. */
-  static final List<Integer> OFFSETS = List.of(0, 64, 64 + (1 << 20));
-
-  static final int SMALL = 0;
-  static final int LARGE = 1;
-  private static final byte[] BYTES = content();
-  static final ByteBuffer CONTENT = ByteBuffer.wrap(BYTES);
-
   /** It guards nothing: all that a peer can read is the test pattern. */
   private static final Credentials CREDENTIALS = new Credentials("doctor", new byte[1]);
 
   private final BlockReader reader = new BlockReader();
-  private final MapOutputStore.OutputFiles files;
+  private final List<SampleOutput> samples;
   private final RdmaTransport transport;
 
-  Probe(Settings settings, Path folder) throws IOException {
-    files =
-        new MapOutputStore.OutputFiles(
-            Files.createTempFile(folder, "rdma-doctor", ".data"),
-            Files.createTempFile(folder, "rdma-doctor", ".index"));
-    files.data().toFile().deleteOnExit();
-    files.index().toFile().deleteOnExit();
-    Files.write(files.data(), BYTES);
-    ByteBuffer index = ByteBuffer.allocate(OFFSETS.size() * Long.BYTES);
-    OFFSETS.forEach(index::putLong);
-    Files.write(files.index(), index.array());
+  Probe(Settings settings, List<SampleOutput> samples) {
+    this.samples = samples;
     transport =
         RdmaTransport.start(
             settings,
             new Host(ownAddress(), 128 << 20, 1),
             CREDENTIALS,
-            (shuffleId, mapId) -> files,
+            (shuffleId, mapId) -> samples.get(shuffleId).files,
             reader);
   }
 
@@ -59,13 +39,26 @@ final class Probe implements AutoCloseable {
 
   /** Says whether any of it was pushed. */
   boolean fetch(Endpoint server, int partition, int times) throws IOException {
-    return reader.fetch(transport, server, partition, times);
+    return reader.fetch(transport, server, 0, partition, times);
   }
 
-  Finding readFromSelf(Status.Up up) {
-    Path folder = files.data().getParent();
+  /** Each folder may be on another kind of file system. */
+  List<Finding> readFromSelf(Status.Up up) {
+    List<Finding> findings = new ArrayList<>();
+    // The first goes last and stays pinned, since a tight memlock limit holds few.
+    for (int sample = samples.size() - 1; sample >= 0; sample--) {
+      findings.add(0, readFromSelf(up, sample));
+      if (sample > 0) {
+        transport.remove(sample);
+      }
+    }
+    return findings;
+  }
+
+  private Finding readFromSelf(Status.Up up, int sample) {
+    Path folder = samples.get(sample).folder;
     try {
-      return fetch(up.endpoint(), LARGE, 1)
+      return reader.fetch(transport, up.endpoint(), sample, SampleOutput.LARGE, 1)
           ? Finding.warning(
               "read",
               "a file in " + folder + " could not be pinned, so it was pushed",
@@ -93,17 +86,8 @@ final class Probe implements AutoCloseable {
     }
   }
 
-  private static byte[] content() {
-    byte[] bytes = new byte[OFFSETS.get(LARGE + 1)];
-    // Random's sequence is specified, so two hosts agree on it.
-    new Random(0).nextBytes(bytes);
-    return bytes;
-  }
-
   @Override
-  public void close() throws IOException {
+  public void close() {
     transport.close();
-    Files.delete(files.data());
-    Files.delete(files.index());
   }
 }

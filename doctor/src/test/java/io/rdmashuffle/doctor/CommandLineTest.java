@@ -2,6 +2,7 @@ package io.rdmashuffle.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmashuffle.testing.Checkout;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -92,6 +93,13 @@ class CommandLineTest {
   }
 
   @Test
+  void theVersionIsThePoms() throws IOException {
+    String version = Outcome.of("doctor", "--version").out().strip().replace("RDMA Shuffle ", "");
+    assertThat(Files.readString(Checkout.ROOT.resolve("pom.xml")))
+        .contains("rdma-shuffle</artifactId>\n  <version>" + version + "<");
+  }
+
+  @Test
   void aFailedCheckGivesStatusOne(@TempDir Path folder) throws IOException {
     Path notAFolder = Files.createFile(folder.resolve("file"));
     assertThat(Outcome.of("doctor", "--json", "--dir", notAFolder.toString()).findings(1))
@@ -115,6 +123,7 @@ class CommandLineTest {
         "doctor --listen --peer=x | only one of",
         "doctor --connections --listen | only one of",
         "doctor --port x | --port is 'x'",
+        "doctor --pairs -1 | --pairs must be",
         "doctor --port 0 | 1 to 65535",
         "doctor --port 65536 | 1 to 65535"
       })

@@ -79,7 +79,7 @@ class ConfFileTest {
     assertThat(conf.settings())
         .extracting(Settings::maxPinnedBytes, Settings::useOdp)
         .containsExactly(OptionalLong.of(4L << 30), true);
-    assertThat(conf.localDir()).hasToString("/a");
+    assertThat(conf.localDirs()).hasToString("[/a, /b]");
   }
 
   @ParameterizedTest
@@ -96,6 +96,8 @@ class ConfFileTest {
         "spark.shuffle.rdma.readDepth ${spark.shuffle.manager} | FAIL.*Manager', but must be",
         "spark.shuffle.rdma.port ${spark.shuffle.rdma.port} | FAIL.*circle:"
             + " spark.shuffle.rdma.port",
+        "spark.local.dir /a, /b | WARN.*space beside a comma",
+        "spark.shuffle.rdma.interface mlx5_0:1 | OK",
         "spark.ssl.rpc.enabled TRUE | FAIL.*encrypts",
         "\uFEFFspark.shuffle.rdma.port 1 | (?s)WARN.*Spark ignores.*byte-order mark"
       })
@@ -150,6 +152,17 @@ class ConfFileTest {
     assertThat(read(MANAGER + ours).findings())
         .extracting(Finding::detail)
         .containsExactly("spark.shuffle.rdma.mode is off");
+  }
+
+  @Test
+  void ofSparkJarsOnlyThoseThatThisHostShouldHaveAndLacksFail() throws IOException {
+    Files.createFile(folder.resolve("a b.jar"));
+    String fine = "@/a b.jar, file://@/a%20b.jar#c.jar,@/*.jar,hdfs://nn/a b.jar,s3a://x/y.jar,,";
+    String jars = (fine + "@/c.jar,local:@/d.jar,@/e*.jar").replace("@", folder.toString());
+    assertThat(read(MANAGER + "spark.jars " + jars).findings())
+        .allMatch(finding -> finding.level() == Finding.Level.FAIL)
+        .extracting(finding -> finding.detail().replaceAll(".*/|, which.*", ""))
+        .containsExactly("c.jar", "d.jar", "e*.jar");
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.rdmashuffle.testing.TestDevice;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,6 +72,24 @@ class DoctorTest {
       listener.destroy();
     }
     assertThat(folder).isEmptyDirectory();
+  }
+
+  @Test
+  @Tag("simulated")
+  void everyLocalFolderIsTriedAndThoseThatSparkWouldMakeAreMadeAndRemoved() throws IOException {
+    Path conf = folder.resolve("conf");
+    Files.writeString(
+        conf,
+        """
+        spark.shuffle.manager org.apache.spark.shuffle.rdma.RdmaShuffleManager
+        spark.local.dir @/new/a,@/conf/b,@/new/c
+        """
+            .replace("@", folder.toString()));
+    assertThat(Outcome.of("doctor", "--json", "--conf", conf.toString()).findings(1))
+        .filteredOn(line -> line.contains(folder.toString()))
+        .extracting(line -> line.replaceAll("(\\w+ \\w+).*?" + folder + "(/\\w+/\\w).*", "$1 $2"))
+        .containsExactly("fail folder /conf/b", "ok read /new/a", "ok read /new/c");
+    assertThat(folder.toFile().list()).containsExactly("conf");
   }
 
   @ParameterizedTest
