@@ -1,14 +1,18 @@
 package io.rdmashuffle.spark;
 
+import static io.rdmashuffle.testing.Checkout.ROOT;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.sum;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.rdmashuffle.demo.ExecutorReport;
 import io.rdmashuffle.testing.Commands;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.TestDevice;
 import io.rdmashuffle.transport.api.Sizes;
-import java.io.IOException;
+import io.rdmashuffle.transport.api.Version;
 import java.lang.management.ManagementFactory;
 import java.net.URI;
 import java.nio.file.Files;
@@ -17,85 +21,117 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
-import javax.management.JMException;
 import javax.management.ObjectName;
 import org.apache.commons.io.IOUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.deploy.history.FsHistoryProvider;
+import org.apache.spark.deploy.history.HistoryServer;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import scala.Option;
 
 /**
- * What an admin sees on the driver, of an application in which one of two executors loses its
- * device.
+ * What an admin sees of an application in which one of two executors loses its device. Everything
+ * is on its usual port, so this needs a private network.
  */
-@Tag("simulated")
-@Tag("full")
+@Tag("watch")
 class WatchTest {
+  private static final String HISTORY = "http://127.0.0.1:18080/history/";
+
+  @TempDir Path folder;
+
   @Test
-  void theTabTheSinksAndTheEventLogAgreeWithTheExecutors(@TempDir Path folder)
-      throws IOException, JMException {
-    Path events = Files.createDirectory(folder.resolve("events"));
+  void theTabTheSinksAndTheHistoryServerAgreeWithTheExecutors() throws Exception {
+    EventLog log = new EventLog(Files.createDirectory(folder.resolve("events")));
+    String id;
     long rdmaBytes;
-    try (Cluster cluster =
-        new Cluster(
-            "maxPinnedMemory=5m",
-            "connectTimeout=2s",
-            "spark.ui.enabled=true",
-            "spark.ui.port=0",
-            "spark.metrics.namespace=app",
-            "spark.eventLog.enabled=true",
-            "spark.eventLog.dir=" + events,
-            "spark.eventLog.compress=false",
-            "spark.eventLog.rolling.enabled=false",
-            "spark.metrics.conf.driver.sink.jmx.class=org.apache.spark.metrics.sink.JmxSink",
-            "spark.metrics.conf.driver.sink.prometheusServlet.class=org.apache.spark.metrics.sink.PrometheusServlet",
-            "spark.metrics.conf.driver.sink.prometheusServlet.path=/metrics/prometheus")) {
-      IntStream.range(0, 12).forEach(job -> cluster.run(Workload.BLOCKS_TO_DISK).wasAllOnRdma());
-      TestDevice.control(
-          "fault",
-          "call=rdma_create_event_channel,errno=ENODEV,pid=" + cluster.executors().get(1).pid(),
-          "failover");
-      Fabric.eventually(
-          () ->
-              assertThat(cluster.run(Workload.BLOCKS_TO_DISK).of("fallbackBytes.peerWithoutRdma"))
-                  .isPositive());
+    String[] shown;
+    try (Prometheus prometheus = new Prometheus(folder);
+        Cluster cluster =
+            new Cluster(
+                log.settingsAnd(
+                    "maxPinnedMemory=2m",
+                    "connectTimeout=2s",
+                    "spark.ui.enabled=true",
+                    "spark.metrics.conf=" + ROOT + "/conf/metrics.properties.template"))) {
+      id = cluster.spark.sc().applicationId();
+      cluster.run(Workload.BLOCKS_TO_DISK).wasAllOnRdma();
+      Fabric.eventually(() -> assertThat(prometheus.query("rdma_shuffle_ownReads")).hasSize(1));
+      assertThat(prometheus.alerts()).isSubsetOf("RdmaShuffleMostlyPushed");
+      runJobsAndLoseADevice(cluster);
       rdmaBytes = ExecutorReport.sum(cluster.executors(), "rdmaBytesRead");
       long tcpBytes = ExecutorReport.sum(cluster.executors(), "tcpBytesRead");
-      String ui = "http://127.0.0.1:" + cluster.spark.sc().ui().get().boundPort();
 
       Fabric.eventually(
-          () ->
-              assertThat(IOUtils.toString(URI.create(ui + "/metrics/prometheus/"), UTF_8))
-                  .contains(
-                      "rdmaShuffleCluster_rdmaBytesRead_Value{type=\"gauges\"} " + rdmaBytes + "\n",
-                      "rdmaShuffleCluster_tcpBytesRead_Value{type=\"gauges\"} " + tcpBytes + "\n"));
+          () -> {
+            assertThat(prometheus.query("rdma_shuffle_rdmaBytesRead == " + rdmaBytes)).hasSize(1);
+            assertThat(prometheus.query("sum(rdma_shuffle_fallbackBytes) == " + tcpBytes))
+                .hasSize(1);
+            assertThat(prometheus.alerts())
+                .containsOnly(
+                    "RdmaShuffleExecutorsWithoutRdma",
+                    "RdmaShuffleFallsBackToTcp",
+                    "RdmaShuffleMostlyPushed");
+          });
+      prometheus.assertEveryRuleAndPanelHasData();
       ObjectName bean =
-          new ObjectName("metrics:name=app.driver.rdmaShuffleCluster.rdmaBytesRead,type=gauges");
+          new ObjectName(
+              "metrics:name=" + id + ".driver.rdmaShuffleCluster.rdmaBytesRead,type=gauges");
       assertThat(ManagementFactory.getPlatformMBeanServer().getAttribute(bean, "Value"))
           .isEqualTo(rdmaBytes);
-      assertThat(browse(ui + "/rdma/", folder))
-          .contains(
-              ">RDMA</a>",
-              "sim0",
-              "RDMA is off: there is no RDMA device",
-              "peerWithoutRdma",
-              Sizes.format(tcpBytes),
-              "/ 5 MiB",
-              " ms<",
-              "<rect x=");
+      shown =
+          new String[] {
+            ">RDMA</a>",
+            "Version " + Version.NUMBER,
+            "sim0",
+            "RDMA is off: there is no RDMA device",
+            "peerWithoutRdma",
+            Sizes.format(tcpBytes),
+            "Revenue &lt;by&gt; region",
+            "/ 2 MiB",
+            " ms<",
+            "<rect x="
+          };
+      assertThat(browse("http://127.0.0.1:4040/rdma/", "rdma-tab")).contains(shown);
     } finally {
       TestDevice.control("heal");
     }
+    assertThat(log.summary().get("rdmaBytesRead").longValue()).isEqualTo(rdmaBytes);
 
-    Path log = events.resolve(events.toFile().list()[0]);
-    assertThat(Files.readAllLines(log))
-        .filteredOn(line -> line.startsWith("{\"Event\":\"org.apache.spark.shuffle.rdma.Summary\""))
-        .singleElement()
-        .asString()
-        .contains("\"Version\":1", "\"rdmaBytesRead\":" + rdmaBytes);
+    long pushedBytes = log.summary().get("pushedBytesRead").longValue();
+
+    // Of our events, release 0.1.0 wrote only the summary.
+    Files.write(
+        log.folder().resolve("released"),
+        Files.readAllLines(log.file()).stream()
+            .filter(line -> !line.matches(".*rdma\\.(Stage|Executor)Summary.*"))
+            .map(line -> line.replace(id, "released"))
+            .toList());
+    Site site =
+        new Site(
+            folder,
+            "spark.history.fs.logDirectory=" + log.folder(),
+            "spark.history.store.path=" + Files.createDirectory(folder.resolve("store")));
+    // The second server reads no log, only the store that the first has left.
+    for (int start = 0; start < 2; start++) {
+      Process server =
+          new ProcessBuilder(site.sparkClass(HistoryServer.class.getName())).inheritIO().start();
+      try {
+        await()
+            .atMost(Fabric.PATIENCE)
+            .ignoreExceptions()
+            .untilAsserted(
+                () ->
+                    assertThat(IOUtils.toString(URI.create(HISTORY + "released/rdma/"), UTF_8))
+                        .contains(Sizes.format(pushedBytes), "peerWithoutRdma"));
+        assertThat(browse(HISTORY + id + "/rdma/", "rdma-tab-history")).contains(shown);
+      } finally {
+        server.destroy();
+        server.waitFor();
+      }
+    }
     String stockSpark =
         Cluster.MODULE + "/target/test-classes:" + Cluster.MODULE + "/target/spark/jars/*";
     assertThat(
@@ -105,12 +141,35 @@ class WatchTest {
                 "-cp",
                 stockSpark,
                 History.class.getName(),
-                events.toString()))
+                log.folder().toString()))
         .containsPattern("completed with [1-9]\\d+ jobs");
   }
 
+  private static void runJobsAndLoseADevice(Cluster cluster) {
+    IntStream.range(0, 3).forEach(job -> cluster.run(Workload.BLOCKS_TO_DISK).wasAllOnRdma());
+    SparkSession session = Workload.range(cluster.spark, 0).sparkSession();
+    Runnable query =
+        () -> session.range(0, 300_000, 1, 4).repartition(4, col("id")).agg(sum("id")).head();
+    cluster.spark.setJobDescription("Revenue <by> region");
+    query.run();
+    cluster.spark.setJobDescription("The same, with Spark's writer and reader");
+    session.conf().set("spark.shuffle.rdma.writer", "stock");
+    session.conf().set("spark.shuffle.rdma.reader", "stock");
+    query.run();
+    cluster.spark.setJobDescription(null);
+    TestDevice.control(
+        "fault",
+        "call=rdma_create_event_channel,errno=ENODEV,pid=" + cluster.executors().get(1).pid(),
+        "failover");
+    Fabric.eventually(
+        () ->
+            assertThat(cluster.run(Workload.BLOCKS_TO_DISK).of("fallbackBytes.peerWithoutRdma"))
+                .isPositive());
+    cluster.run(Workload.BLOCKS_TO_DISK);
+  }
+
   /** Returns the page as Chromium shows it, and leaves a picture of it in target/. */
-  private static String browse(String url, Path profile) {
+  private String browse(String url, String picture) {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -123,9 +182,9 @@ class WatchTest {
                 "--disable-component-update",
                 "--disable-sync",
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                "--user-data-dir=" + profile,
-                "--window-size=1280,920",
-                "--screenshot=" + Cluster.MODULE + "/target/rdma-tab.png",
+                "--user-data-dir=" + folder.resolve("browser"),
+                "--window-size=1280,1900",
+                "--screenshot=" + Cluster.MODULE + "/target/" + picture + ".png",
                 "--dump-dom",
                 url));
     if (System.getProperty("user.name").equals("root")) {
