@@ -16,7 +16,6 @@ record Event(Map<Field, String> values) {
     KIND("Event"),
     APP_NAME("App Name"),
     APP_ID("App ID"),
-    TIMESTAMP("Timestamp"),
     EXECUTOR("Executor ID"),
     STAGE("Stage ID"),
     ATTEMPT("Stage Attempt ID"),

@@ -89,17 +89,27 @@ public record SparkSettings(SparkConf conf, RdmaPolicy policy) {
 
   /** What Spark's own client for shuffle blocks would read. */
   public TransportConf transportConf() {
+    return new TransportConf("shuffle", new MapConfigProvider(mapOf(conf)));
+  }
+
+  /** Every setting, as it was written. */
+  public static Map<String, String> mapOf(SparkConf conf) {
     Map<String, String> values = new HashMap<>();
     for (Tuple2<String, String> entry : conf.getAll()) {
       values.put(entry._1(), entry._2());
     }
-    return new TransportConf("shuffle", new MapConfigProvider(values));
+    return values;
+  }
+
+  /** Whether executors get containers, from YARN or Kubernetes. */
+  public static boolean hasContainers(SparkConf conf) {
+    return conf.get("spark.master", "").matches("yarn|k8s://.*");
   }
 
   /** An executor at that address, and the memory that it can spare. */
   public Host host(InetAddress address) {
     int cores = (Integer) conf.get(keys().EXECUTOR_CORES());
-    if (!conf.get("spark.master", "").matches("yarn|k8s://.*")) {
+    if (!hasContainers(conf)) {
       // Here Spark takes a bare number as bytes, and gives an executor every core by default.
       return new Host(
           address,

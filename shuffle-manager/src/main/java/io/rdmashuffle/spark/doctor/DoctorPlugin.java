@@ -3,19 +3,17 @@ package io.rdmashuffle.spark.doctor;
 import io.rdmashuffle.doctor.Patient;
 import io.rdmashuffle.spark.compat.LocalFolders;
 import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.transport.Threads;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
-import org.apache.spark.SparkConf;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.api.plugin.SparkPlugin;
 import org.apache.spark.util.Utils;
-import scala.Tuple2;
 
 /** Has each executor examine itself, and then measure the paths that the driver names. */
 public final class DoctorPlugin implements SparkPlugin, ExecutorPlugin {
@@ -27,14 +25,6 @@ public final class DoctorPlugin implements SparkPlugin, ExecutorPlugin {
 
   /** Called by Spark. */
   public DoctorPlugin() {}
-
-  static Map<String, String> mapOf(SparkConf conf) {
-    Map<String, String> settings = new HashMap<>();
-    for (Tuple2<String, String> entry : conf.getAll()) {
-      settings.put(entry._1(), entry._2());
-    }
-    return settings;
-  }
 
   @Override
   public DriverPlugin driverPlugin() {
@@ -52,7 +42,8 @@ public final class DoctorPlugin implements SparkPlugin, ExecutorPlugin {
   }
 
   private void attend(PluginContext executor) {
-    try (Patient patient = new Patient(mapOf(executor.conf()), LocalFolders.of(executor.conf()))) {
+    try (Patient patient =
+        new Patient(SparkSettings.mapOf(executor.conf()), LocalFolders.of(executor.conf()))) {
       String[][] rows = patient.report();
       do {
         String[] order =

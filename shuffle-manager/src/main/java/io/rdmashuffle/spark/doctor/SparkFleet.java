@@ -1,6 +1,7 @@
 package io.rdmashuffle.spark.doctor;
 
 import io.rdmashuffle.doctor.Fleet;
+import io.rdmashuffle.spark.compat.SparkSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,7 @@ public final class SparkFleet implements Fleet {
 
   @Override
   public Map<String, String> settings() {
-    Map<String, String> settings = DoctorPlugin.mapOf(submitted);
+    Map<String, String> settings = SparkSettings.mapOf(submitted);
     if (submitted.get("spark.submit.deployMode", "client").equals("cluster")) {
       // They are paths on the host that submitted it.
       settings.remove("spark.jars");
@@ -28,7 +29,7 @@ public final class SparkFleet implements Fleet {
 
   @Override
   public int wanted() {
-    return submitted.get("spark.master").matches("yarn|k8s://.*")
+    return SparkSettings.hasContainers(submitted)
         ? Math.max(1, submitted.getInt("spark.executor.instances", 2))
         : 1;
   }

@@ -1,4 +1,4 @@
-/** Runs the doctor in a Spark application's executors. It uses only the doctor, and Spark. */
+/** Runs the doctor in a Spark application's executors. It uses the doctor and compat. */
 @NullMarked
 package io.rdmashuffle.spark.doctor;
 

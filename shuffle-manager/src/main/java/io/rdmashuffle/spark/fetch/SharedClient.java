@@ -1,12 +1,12 @@
 package io.rdmashuffle.spark.fetch;
 
 import io.rdmashuffle.spark.compat.ForwardingClient;
+import io.rdmashuffle.spark.compat.PerTask;
 import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.compat.StoreClients;
 import io.rdmashuffle.spark.format.BlockNames;
 import io.rdmashuffle.spark.report.RunningTasks;
-import io.rdmashuffle.spark.report.TaskCounts;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,7 +21,6 @@ import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.DownloadFileManager;
 import org.apache.spark.network.shuffle.checksum.Cause;
 import org.apache.spark.storage.ShuffleBlockId;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,7 @@ public final class SharedClient extends ForwardingClient {
   public record Started(FetchRouter router, RunningTasks tasks, SparkSettings settings) {}
 
   private final Supplier<Optional<Started>> executor;
-  private final Map<Long, TaskFetches> byTask = new ConcurrentHashMap<>();
+  private final PerTask<TaskFetches> byTask = new PerTask<>(TaskFetches::end);
 
   /** Not by task, since both sides of a self-join read the same blocks. */
   private final Map<Object, Set<String>> broughtByIterator = new WeakHashMap<>();
@@ -63,11 +62,10 @@ public final class SharedClient extends ForwardingClient {
         Stream.of(blockIds)
             .map(id -> new NamedBlock(id, listener, (name, unused) -> brought.add(name)))
             .toList();
-    TaskCounts counts = started.tasks.countsOf(task);
     started.router.fetch(
         new BlockCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
         brought.contains(blockIds[0]) || (task != null && mayHaveFailedOnDamage(task)),
-        task == null ? new TaskFetches(counts) : fetchesOf(task, counts));
+        byTask.of(task, () -> new TaskFetches(started.tasks.countsOf(task))));
   }
 
   private static boolean isOff(Started started, TaskContext task) {
@@ -92,21 +90,6 @@ public final class SharedClient extends ForwardingClient {
 
   private synchronized boolean wasBrought(String name) {
     return broughtByIterator.values().stream().anyMatch(names -> names.contains(name));
-  }
-
-  private TaskFetches fetchesOf(TaskContext task, TaskCounts counts) {
-    TaskFetches fresh = new TaskFetches(counts);
-    TaskFetches known = byTask.putIfAbsent(task.taskAttemptId(), fresh);
-    if (known != null) {
-      return known;
-    }
-    task.addTaskCompletionListener(
-        (TaskCompletionListener)
-            finished -> {
-              byTask.remove(task.taskAttemptId());
-              fresh.end();
-            });
-    return fresh;
   }
 
   @Override

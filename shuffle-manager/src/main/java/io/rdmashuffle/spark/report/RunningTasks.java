@@ -1,13 +1,11 @@
 package io.rdmashuffle.spark.report;
 
 import io.rdmashuffle.spark.compat.DriverRpc;
+import io.rdmashuffle.spark.compat.PerTask;
 import io.rdmashuffle.spark.compat.TaskMail;
 import io.rdmashuffle.transport.api.Incidents;
 import java.io.IOException;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.TaskContext;
-import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps each of an executor's tasks' counts, and sends them with its result. For any thread. */
@@ -15,7 +13,7 @@ public final class RunningTasks {
   private final RdmaMetrics metrics;
   private final Incidents incidents;
   private final byte @Nullable [] address;
-  private final Map<Long, TaskCounts> byAttempt = new ConcurrentHashMap<>();
+  private final PerTask<TaskCounts> byTask = new PerTask<>(this::send);
 
   /** Waits for the driver. */
   public RunningTasks(DriverRpc driver, RdmaMetrics metrics, Incidents incidents) {
@@ -35,21 +33,7 @@ public final class RunningTasks {
 
   /** Spark calls completion listeners last first, so call this before adding any that count. */
   public TaskCounts countsOf(@Nullable TaskContext task) {
-    TaskCounts fresh = new TaskCounts(metrics);
-    if (task == null) {
-      return fresh;
-    }
-    TaskCounts known = byAttempt.putIfAbsent(task.taskAttemptId(), fresh);
-    if (known != null) {
-      return known;
-    }
-    task.addTaskCompletionListener(
-        (TaskCompletionListener)
-            finished -> {
-              byAttempt.remove(task.taskAttemptId());
-              send(fresh);
-            });
-    return fresh;
+    return byTask.of(task, () -> new TaskCounts(metrics));
   }
 
   private void send(TaskCounts counts) {

@@ -1,0 +1,43 @@
+package io.rdmashuffle.spark.compat;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.spark.TaskContext;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/** One value for each running task, which is handed on when that task ends. For any thread. */
+public final class PerTask<T> {
+  private final Map<Long, T> byAttempt = new ConcurrentHashMap<>();
+  private final Consumer<T> onTaskEnd;
+
+  public PerTask(Consumer<T> onTaskEnd) {
+    this.onTaskEnd = onTaskEnd;
+  }
+
+  /** Outside a task, each call gets a new value, which is never handed on. */
+  public T of(@Nullable TaskContext task, Supplier<T> make) {
+    if (task == null) {
+      return make.get();
+    }
+    T known = byAttempt.get(task.taskAttemptId());
+    return known == null ? keep(task, make.get()) : known;
+  }
+
+  private T keep(TaskContext task, T fresh) {
+    // Not computeIfAbsent: a task that has ended calls its listener at once.
+    T rival = byAttempt.putIfAbsent(task.taskAttemptId(), fresh);
+    if (rival != null) {
+      return rival;
+    }
+    task.addTaskCompletionListener(
+        (TaskCompletionListener)
+            finished -> {
+              byAttempt.remove(task.taskAttemptId());
+              onTaskEnd.accept(fresh);
+            });
+    return fresh;
+  }
+}
