@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * series of pieces for one block. Closing it leaves the stream open.
  */
 public abstract class Encoder implements AutoCloseable {
-  private static final int FIRST_BUFFER_BYTES = 32 << 10;
+  private static final int FIRST_BUFFER_BYTES = 2 << 10;
 
   private final int frameBytes;
   private byte[] plain;

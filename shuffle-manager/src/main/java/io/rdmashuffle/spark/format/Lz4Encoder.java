@@ -17,20 +17,21 @@ final class Lz4Encoder extends Encoder {
 
   private final OutputStream out;
   private final int level;
-  private final ByteBuffer frame;
+  private ByteBuffer frame = ByteBuffer.allocate(0);
 
   Lz4Encoder(OutputStream out, int frameBytes) {
     super(frameBytes);
     this.out = out;
     int log2 = Integer.SIZE - Integer.numberOfLeadingZeros(frameBytes - 1);
     level = Math.max(0, log2 - Lz4Frame.LEVEL_BASE);
-    frame =
-        ByteBuffer.allocate(HEADER_BYTES + LZ4.maxCompressedLength(frameBytes))
-            .order(ByteOrder.LITTLE_ENDIAN);
   }
 
   @Override
   void writeFrame(byte[] plain, int length) throws IOException {
+    int mostBytes = HEADER_BYTES + LZ4.maxCompressedLength(plain.length);
+    if (frame.capacity() < mostBytes) {
+      frame = ByteBuffer.allocate(mostBytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
     int hash = Lz4Frame.hash(plain, length);
     int stored = LZ4.compress(plain, 0, length, frame.array(), HEADER_BYTES);
     if (stored < length) {

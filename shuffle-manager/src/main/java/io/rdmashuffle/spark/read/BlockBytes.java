@@ -30,8 +30,10 @@ final class BlockBytes implements AutoCloseable {
   }
 
   StoredBytes of(FileChannel file, long offset, long length) {
-    if (buffer == null) {
-      buffer = Platform.allocateDirectBuffer(BUFFER_BYTES);
+    if (buffer == null || buffer.capacity() < Math.min(BUFFER_BYTES, length)) {
+      freeBuffer();
+      // No larger than the blocks need, since it is zeroed, but with room for some that are longer.
+      buffer = Platform.allocateDirectBuffer((int) (2 * Math.min(BUFFER_BYTES / 2, length)));
     }
     ByteBuffer part = buffer;
     return new StoredBytes(
@@ -41,7 +43,7 @@ final class BlockBytes implements AutoCloseable {
 
           @Override
           public ByteBuffer next() throws IOException {
-            part.clear().limit((int) Math.min(BUFFER_BYTES, length - done));
+            part.clear().limit((int) Math.min(part.capacity(), length - done));
             if (file.read(part, offset + done) < 0) {
               throw new IOException("its file is shorter than its index says");
             }
@@ -54,6 +56,10 @@ final class BlockBytes implements AutoCloseable {
   @Override
   public void close() {
     JavaUtils.closeQuietly(download);
+    freeBuffer();
+  }
+
+  private void freeBuffer() {
     if (buffer != null) {
       StorageUtils.dispose(buffer);
       buffer = null;

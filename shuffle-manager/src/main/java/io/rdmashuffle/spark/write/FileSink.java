@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.function.LongConsumer;
 import java.util.zip.Checksum;
 import org.jspecify.annotations.Nullable;
@@ -13,12 +14,13 @@ import org.jspecify.annotations.Nullable;
  * reports the time spent in the file system. Only {@link #finish} writes out the last bytes.
  */
 final class FileSink extends OutputStream {
+  private static final int FIRST_BUFFER_BYTES = 1 << 10;
   private static final int BUFFER_BYTES = 128 << 10;
 
   private final FileOutputStream file;
   private final @Nullable Checksum checksum;
   private final LongConsumer nanosSpent;
-  private final byte[] buffer = new byte[BUFFER_BYTES];
+  private byte[] buffer = new byte[FIRST_BUFFER_BYTES];
   private int filled;
   private long writtenBytes;
 
@@ -48,8 +50,10 @@ final class FileSink extends OutputStream {
     for (int done = 0; done < length; ) {
       if (filled == BUFFER_BYTES) {
         finish(false);
+      } else if (filled == buffer.length) {
+        buffer = Arrays.copyOf(buffer, BUFFER_BYTES);
       }
-      int count = Math.min(length - done, BUFFER_BYTES - filled);
+      int count = Math.min(length - done, buffer.length - filled);
       System.arraycopy(bytes, offset + done, buffer, filled, count);
       filled += count;
       done += count;

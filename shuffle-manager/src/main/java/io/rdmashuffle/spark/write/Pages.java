@@ -29,8 +29,14 @@ final class Pages extends MemoryConsumer {
    */
   record Allowance(long maxBytes, long reserveBytes, boolean onlySpare) {}
 
-  private static final int MIN_PAGE_BYTES = 256 << 10;
+  /** Many tasks write a few rows, and a new page must be zeroed. */
+  private static final int FIRST_PAGE_BYTES = 16 << 10;
+
+  /** Spark keeps freed pages of over 1 MiB for the next task, which then need no zeroing. */
+  private static final int MIN_PAGE_BYTES = 2 << 20;
+
   private static final int MAX_PAGE_BYTES = 8 << 20;
+  private static final int RESERVE_PAGE_BYTES = 256 << 10;
   private static final int MIN_USEFUL_BYTES = 4 << 10;
 
   /** Room for an array's header, or a page of a power of two would take one more region of G1. */
@@ -77,10 +83,12 @@ final class Pages extends MemoryConsumer {
       return null;
     }
     long size =
-        Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(heldBytes / 2)));
+        peakBytes == 0
+            ? FIRST_PAGE_BYTES
+            : Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(heldBytes / 2)));
     MemoryBlock page = ask(size - SLACK_BYTES);
     return page == null && (pages.isEmpty() || heldBytes < allowance.reserveBytes)
-        ? MemoryBlock.fromLongArray(new long[MIN_PAGE_BYTES / Long.BYTES])
+        ? MemoryBlock.fromLongArray(new long[RESERVE_PAGE_BYTES / Long.BYTES])
         : page;
   }
 
