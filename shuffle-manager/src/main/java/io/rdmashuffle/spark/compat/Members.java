@@ -32,6 +32,14 @@ final class Members {
     }
   }
 
+  static void write(Field field, Object owner, Object value) {
+    try {
+      field.set(owner, value);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("can't write " + field, e);
+    }
+  }
+
   static Object call(Method method, Object owner, Object... arguments) {
     try {
       return requireNonNull(method.invoke(owner, arguments));

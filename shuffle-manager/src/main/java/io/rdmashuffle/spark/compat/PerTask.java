@@ -2,7 +2,7 @@ package io.rdmashuffle.spark.compat;
 
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.apache.spark.TaskContext;
 import org.apache.spark.util.TaskCompletionListener;
@@ -11,9 +11,9 @@ import org.jspecify.annotations.Nullable;
 /** One value for each running task, which is handed on when that task ends. For any thread. */
 public final class PerTask<T> {
   private final Map<Long, T> byAttempt = new ConcurrentHashMap<>();
-  private final Consumer<T> onTaskEnd;
+  private final BiConsumer<TaskContext, T> onTaskEnd;
 
-  public PerTask(Consumer<T> onTaskEnd) {
+  public PerTask(BiConsumer<TaskContext, T> onTaskEnd) {
     this.onTaskEnd = onTaskEnd;
   }
 
@@ -36,7 +36,7 @@ public final class PerTask<T> {
         (TaskCompletionListener)
             finished -> {
               byAttempt.remove(task.taskAttemptId());
-              onTaskEnd.accept(fresh);
+              onTaskEnd.accept(task, fresh);
             });
     return fresh;
   }

@@ -1,8 +1,10 @@
 package io.rdmashuffle.spark.compat;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Optional;
 import org.apache.commons.lang3.SerializationUtils;
+import org.apache.spark.TaskContext;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.util.AccumulatorContext;
 import org.apache.spark.util.AccumulatorMetadata;
@@ -43,9 +45,25 @@ public final class TaskMail {
     return SerializationUtils.serialize(inbox);
   }
 
-  /** On a task's own thread, since an accumulator joins the task that deserializes it. */
-  public static void send(byte[] address, byte[] letter) {
-    SerializationUtils.<CollectionAccumulator<byte[]>>deserialize(address).add(letter);
+  /** An executor's end. */
+  public static final class Outbox {
+    private static final Field IS_DRIVERS = Members.field(AccumulatorV2.class, "atDriverSide");
+
+    private final AccumulatorMetadata inbox;
+
+    /** Not on a task's thread, since an accumulator joins the task that deserializes it. */
+    public Outbox(byte[] address) {
+      inbox = SerializationUtils.<CollectionAccumulator<byte[]>>deserialize(address).metadata();
+    }
+
+    /** Makes the copy that deserializing would, which takes a short task several percent longer. */
+    public void send(TaskContext task, byte[] letter) {
+      CollectionAccumulator<byte[]> copy = new CollectionAccumulator<>();
+      copy.metadata_$eq(inbox);
+      Members.write(IS_DRIVERS, copy, false);
+      copy.add(letter);
+      task.registerAccumulator(copy);
+    }
   }
 
   public Optional<byte[]> receive(TaskMetrics task) {

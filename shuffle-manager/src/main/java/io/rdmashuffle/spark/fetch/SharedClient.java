@@ -32,7 +32,7 @@ public final class SharedClient extends ForwardingClient {
   public record Started(FetchRouter router, RunningTasks tasks, SparkSettings settings) {}
 
   private final Supplier<Optional<Started>> executor;
-  private final PerTask<TaskFetches> byTask = new PerTask<>(TaskFetches::end);
+  private final PerTask<TaskFetches> byTask = new PerTask<>((task, fetches) -> fetches.end());
 
   /** Not by task, since both sides of a self-join read the same blocks. */
   private final Map<Object, Set<String>> broughtByIterator = new WeakHashMap<>();

@@ -12,19 +12,19 @@ import org.jspecify.annotations.Nullable;
 public final class RunningTasks {
   private final RdmaMetrics metrics;
   private final Incidents incidents;
-  private final byte @Nullable [] address;
+  private final TaskMail.@Nullable Outbox outbox;
   private final PerTask<TaskCounts> byTask = new PerTask<>(this::send);
 
   /** Waits for the driver. */
   public RunningTasks(DriverRpc driver, RdmaMetrics metrics, Incidents incidents) {
     this.metrics = metrics;
     this.incidents = incidents;
-    address = addressAt(driver);
+    outbox = outboxTo(driver);
   }
 
-  private static byte @Nullable [] addressAt(DriverRpc driver) {
+  private static TaskMail.@Nullable Outbox outboxTo(DriverRpc driver) {
     try {
-      return driver.ask(new byte[] {TaskMail.ASK_ADDRESS});
+      return new TaskMail.Outbox(driver.ask(new byte[] {TaskMail.ASK_ADDRESS}));
     } catch (IOException e) {
       // A driver of release 0.1.0 adds up the executors' reports instead.
       return null;
@@ -36,10 +36,10 @@ public final class RunningTasks {
     return byTask.of(task, () -> new TaskCounts(metrics));
   }
 
-  private void send(TaskCounts counts) {
+  private void send(TaskContext task, TaskCounts counts) {
     try {
-      if (address != null) {
-        TaskMail.send(address, counts.encode());
+      if (outbox != null) {
+        outbox.send(task, counts.encode());
       }
     } catch (IOException | RuntimeException e) {
       // Passed on, it would fail the task.

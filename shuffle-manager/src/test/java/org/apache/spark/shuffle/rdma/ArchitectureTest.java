@@ -114,7 +114,7 @@ class ArchitectureTest {
   @Test
   void membersAreFoundByNameOnlyForConstants() {
     assertThat(ADAPTER.get(OURS + "compat.Members").getMethodCallsToSelf())
-        .filteredOn(call -> !call.getName().matches("read|call"))
+        .filteredOn(call -> !call.getName().matches("read|write|call"))
         .isNotEmpty()
         .allMatch(call -> call.getOrigin().getName().equals("<clinit>"));
   }
