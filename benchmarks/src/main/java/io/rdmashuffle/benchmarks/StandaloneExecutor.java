@@ -7,7 +7,7 @@ import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.fetch.FetchRouter;
-import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
+import io.rdmashuffle.spark.fetch.ReaderFetches;
 import io.rdmashuffle.spark.fetch.RouteRule;
 import io.rdmashuffle.spark.fetch.Trust;
 import io.rdmashuffle.spark.report.RdmaMetrics;
@@ -79,7 +79,7 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
 
   /** Each reduce task gets a new one. */
   public BlockStoreClient newClient() {
-    return new RdmaBlockStoreClient(fetches, noTcp, new TaskCounts(metrics));
+    return new ReaderFetches(fetches, noTcp, new TaskCounts(metrics)).client();
   }
 
   /** A counter or gauge of the {@code rdmaShuffle} source. */

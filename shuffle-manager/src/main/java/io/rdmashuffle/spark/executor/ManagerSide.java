@@ -2,7 +2,7 @@ package io.rdmashuffle.spark.executor;
 
 import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.compat.SparkSettings;
-import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
+import io.rdmashuffle.spark.fetch.ReaderFetches;
 import io.rdmashuffle.spark.format.Compression;
 import io.rdmashuffle.spark.read.ReadRange;
 import io.rdmashuffle.spark.read.Readers;
@@ -81,22 +81,22 @@ public final class ManagerSide extends ExecutorSide {
       counts.markOff();
       return stock.get();
     }
-    RdmaBlockStoreClient client = newClient(task, counts);
+    ReaderFetches fetches = newFetches(task, counts);
     return readers.open(
-        handle.dependency(), range, client, task, metrics, session.reader(), counts);
+        handle.dependency(), range, fetches, task, metrics, session.reader(), counts);
   }
 
-  /** Its fetches end with the task. */
-  private RdmaBlockStoreClient newClient(TaskContext task, TaskCounts counts) {
-    RdmaBlockStoreClient client =
-        new RdmaBlockStoreClient(router, env.blockManager().blockStoreClient(), counts);
+  /** They end with the task. */
+  private ReaderFetches newFetches(TaskContext task, TaskCounts counts) {
+    ReaderFetches fetches =
+        new ReaderFetches(router, env.blockManager().blockStoreClient(), counts);
     task.addTaskCompletionListener(
         (TaskCompletionListener)
             finished -> {
-              client.close();
+              fetches.close();
               stats.nudge();
             });
-    return client;
+    return fetches;
   }
 
   @Override

@@ -3,8 +3,6 @@ package io.rdmashuffle.spark.fetch;
 import io.rdmashuffle.spark.compat.ForwardingClient;
 import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.format.BlockNames;
-import io.rdmashuffle.spark.report.TaskCounts;
-import io.rdmashuffle.transport.api.BlockRequest;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -13,12 +11,11 @@ import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.DownloadFileManager;
 import org.apache.spark.network.shuffle.checksum.Cause;
 import org.apache.spark.storage.BlockId;
-import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockId;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
-/** The client of one shuffle reader. What is not a fetch goes to Spark's own client. */
+/** The client of one of Spark's shuffle readers. What is not a fetch goes to Spark's own client. */
 public final class RdmaBlockStoreClient extends ForwardingClient {
   private static final Logger LOG = Loggers.of(RdmaBlockStoreClient.class);
 
@@ -26,10 +23,10 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
   private final TaskFetches task;
   private final NamedBlocks named = new NamedBlocks();
 
-  public RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp, TaskCounts counts) {
+  RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp, TaskFetches task) {
     super(tcp);
     this.router = router;
-    task = new TaskFetches(counts);
+    this.task = task;
   }
 
   @Override
@@ -44,19 +41,6 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
     router.fetch(
         new BlockCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
         named.failedToDecode(blockIds),
-        task);
-  }
-
-  /** For our own reader, which has no use for names. The request has the same blocks, in order. */
-  public void fetch(
-      BlockManagerId server,
-      List<? extends WantedBlock> blocks,
-      BlockRequest request,
-      @Nullable DownloadFileManager downloads) {
-    router.fetch(
-        new BlockCall(
-            tcp, server.host(), server.port(), server.executorId(), blocks, request, downloads),
-        false,
         task);
   }
 

@@ -124,7 +124,8 @@ final class BlockDecoding {
       }
       Cause cause =
           reading
-              .client()
+              .fetches()
+              .tcp()
               .diagnoseCorruption(
                   server.host(),
                   server.port(),

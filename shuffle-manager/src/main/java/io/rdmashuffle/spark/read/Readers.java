@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.spark.compat.SpillLimits;
 import io.rdmashuffle.spark.compat.SqlRows;
-import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
+import io.rdmashuffle.spark.fetch.ReaderFetches;
 import io.rdmashuffle.spark.format.Compression;
 import io.rdmashuffle.spark.report.Step;
 import io.rdmashuffle.spark.report.StockReason;
@@ -67,7 +67,7 @@ public final class Readers implements AutoCloseable {
   public <K, C> ShuffleReader<K, C> open(
       ShuffleDependency<K, Object, C> dependency,
       ReadRange range,
-      RdmaBlockStoreClient client,
+      ReaderFetches fetches,
       TaskContext task,
       ShuffleReadMetricsReporter metrics,
       Implementation setting,
@@ -82,7 +82,7 @@ public final class Readers implements AutoCloseable {
             && dependency.serializer().supportsRelocationOfSerializedObjects();
     StockReason reason = setting == Implementation.STOCK ? StockReason.SETTING : whyStock(isMerged);
     counts.countUse(Step.READ, reason);
-    Reading reading = new Reading(env, task, settings, client, metrics);
+    Reading reading = new Reading(env, task, settings, fetches, metrics);
     if (reason != null) {
       return new CombiningReader<>(
           dependency,

@@ -1,6 +1,6 @@
 package io.rdmashuffle.spark.read;
 
-import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
+import io.rdmashuffle.spark.fetch.ReaderFetches;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
@@ -10,5 +10,5 @@ record Reading(
     SparkEnv env,
     TaskContext task,
     ReadSettings settings,
-    RdmaBlockStoreClient client,
+    ReaderFetches fetches,
     ShuffleReadMetricsReporter metrics) {}

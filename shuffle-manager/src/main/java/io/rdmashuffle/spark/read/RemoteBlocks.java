@@ -74,7 +74,7 @@ final class RemoteBlocks {
       fetches.add(new Fetch(request, block, start));
     }
     boolean toDisk = request.bytes > reading.settings().maxBytesToMemory();
-    reading.client().fetch(first.server(), fetches, names, toDisk ? downloads : null);
+    reading.fetches().fetch(first.server(), fetches, names, toDisk ? downloads : null);
     countWait(start);
   }
 

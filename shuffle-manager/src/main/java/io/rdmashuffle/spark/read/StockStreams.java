@@ -23,7 +23,7 @@ final class StockStreams implements BlockStreams {
     streams =
         new ShuffleBlockFetcherIterator(
                 reading.task(),
-                reading.client(),
+                reading.fetches().client(),
                 reading.env().blockManager(),
                 reading.env().mapOutputTracker(),
                 sizes.iter(),
@@ -46,7 +46,7 @@ final class StockStreams implements BlockStreams {
   private InputStream decode(BlockId id, InputStream stored) {
     UnaryOperator<InputStream> decoder =
         bytes -> reading.env().serializerManager().wrapStream(id, bytes);
-    current = reading.client().open(id);
+    current = reading.fetches().client().open(id);
     return current == null
         ? decoder.apply(stored)
         : RecoveringStream.open(current, stored, decoder);

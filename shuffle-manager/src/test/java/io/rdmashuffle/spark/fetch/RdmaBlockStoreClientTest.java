@@ -230,7 +230,7 @@ class RdmaBlockStoreClientTest {
   }
 
   private RdmaBlockStoreClient newClient() {
-    return new RdmaBlockStoreClient(router, Routers.tcp(this::expected), new TaskCounts(metrics));
+    return new ReaderFetches(router, Routers.tcp(this::expected), new TaskCounts(metrics)).client();
   }
 
   private final class Downloads implements DownloadFileManager {

@@ -1,6 +1,6 @@
 package io.rdmashuffle.spark.rows;
 
-import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
+import io.rdmashuffle.spark.fetch.ReaderFetches;
 import io.rdmashuffle.spark.fetch.Routers;
 import io.rdmashuffle.spark.read.ReadRange;
 import io.rdmashuffle.spark.report.TaskCounts;
@@ -190,9 +190,9 @@ final class Shuffle {
     ShuffleReadMetricsReporter metrics = task.taskMetrics().createTempShuffleReadMetrics();
     if (code == Code.OURS) {
       TaskCounts counts = new TaskCounts(executor.counts);
-      var client = new RdmaBlockStoreClient(executor.router, Routers.tcp(this::serve), counts);
+      var fetches = new ReaderFetches(executor.router, Routers.tcp(this::serve), counts);
       return executor.readers.open(
-          dependency, range, client, task, metrics, Implementation.AUTO, counts);
+          dependency, range, fetches, task, metrics, Implementation.AUTO, counts);
     }
     return executor.stock.getReader(
         dependency.shuffleHandle(),

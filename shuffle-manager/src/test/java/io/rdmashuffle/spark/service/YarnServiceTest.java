@@ -12,7 +12,7 @@ import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.discovery.ServiceLocator;
 import io.rdmashuffle.spark.discovery.ServiceQuestion;
 import io.rdmashuffle.spark.fetch.FetchRouter;
-import io.rdmashuffle.spark.fetch.RdmaBlockStoreClient;
+import io.rdmashuffle.spark.fetch.ReaderFetches;
 import io.rdmashuffle.spark.fetch.Routers;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.TaskCounts;
@@ -232,7 +232,8 @@ class YarnServiceTest {
     CompletableFuture<ManagedBuffer> fetched = new CompletableFuture<>();
     try (FetchRouter router =
         Routers.of(reader, metrics, 0, "7", fabric.node(frozen, identity), services(APP, APP))) {
-      new RdmaBlockStoreClient(router, client(APP), new TaskCounts(metrics))
+      new ReaderFetches(router, client(APP), new TaskCounts(metrics))
+          .client()
           .fetchBlocks(
               HOST,
               PORT,
