@@ -8,18 +8,24 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 
-/** What the jobs suite runs, and how often: the situation's defaults under the user's settings. */
+/**
+ * What the jobs suite runs, and how often: the situation's defaults under the user's settings.
+ *
+ * @param passes runs of each contender in a round, for a job of one query. One run is too short to
+ *     even out the machine's noise
+ */
 record JobPlan(
     Situation situation,
     double scale,
     int rounds,
+    int passes,
     List<String> contenders,
     List<String> jobPrefixes) {
   JobPlan {
-    if (scale <= 0 || rounds <= 0) {
+    if (scale <= 0 || rounds <= 0 || passes <= 0) {
       throw new IllegalArgumentException(
-          "spark.benchmark.scale is %s and spark.benchmark.rounds is %d, but both must be above 0"
-              .formatted(scale, rounds));
+          "spark.benchmark.scale is %s, .rounds is %d and .passes is %d, but all must be above 0"
+              .formatted(scale, rounds, passes));
     }
   }
 
@@ -34,11 +40,11 @@ record JobPlan(
         };
     // These two are read side by side, to tell the card's gain from the writer's.
     double scale = situation == Situation.PINNED || situation == Situation.NO_DEVICE ? 1 : 0.5;
-    int rounds = situation == Situation.PINNED ? 7 : 5;
     return new JobPlan(
         situation,
         conf.getDouble("spark.benchmark.scale", Report.QUICK ? 0.05 : scale),
-        conf.getInt("spark.benchmark.rounds", Report.QUICK ? 1 : rounds),
+        conf.getInt("spark.benchmark.rounds", Report.QUICK ? 1 : 5),
+        conf.getInt("spark.benchmark.passes", Report.QUICK ? 1 : 3),
         conf.getBoolean("spark.benchmark.tuned", true)
             ? List.of(STOCK, TUNED, PLUGIN)
             : List.of(STOCK, PLUGIN),

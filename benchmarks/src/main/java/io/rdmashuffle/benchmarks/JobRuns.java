@@ -10,7 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 
 /** The timed runs of a job's queries, as figures with one sample for each contender and round. */
-record JobRuns(String name, List<String> contenders, List<Turn> turns) {
+record JobRuns(String name, List<String> contenders, int passes, List<Turn> turns) {
   record Turn(int round, String contender, Run run) {}
 
   Figure geometricMean(String title, String unit, ToDoubleFunction<Run> quantity) {
@@ -18,15 +18,16 @@ record JobRuns(String name, List<String> contenders, List<Turn> turns) {
         title, unit, quantity, values -> Math.exp(values.map(Math::log).average().orElseThrow()));
   }
 
+  /** Over the job's queries, for one pass. */
   Figure sum(String title, String unit, ToDoubleFunction<Run> quantity) {
-    return figure(title, unit, quantity, DoubleStream::sum);
+    return figure(title, unit, quantity, values -> values.sum() / passes);
   }
 
   private Figure figure(
       String title,
       String unit,
       ToDoubleFunction<Run> quantity,
-      ToDoubleFunction<DoubleStream> overQueries) {
+      ToDoubleFunction<DoubleStream> overRuns) {
     Figure figure = new Figure(name + ", " + title, unit);
     for (List<Turn> round :
         turns.stream()
@@ -35,7 +36,7 @@ record JobRuns(String name, List<String> contenders, List<Turn> turns) {
       for (String contender : contenders) {
         figure.add(
             contender,
-            overQueries.applyAsDouble(
+            overRuns.applyAsDouble(
                 round.stream()
                     .filter(turn -> turn.contender.equals(contender))
                     .map(Turn::run)

@@ -78,6 +78,7 @@ public final class JobSuite {
 
   private void measure(Job job) throws TimeoutException {
     List<Job.Query> queries = job.queries().get();
+    int passes = queries.size() > 1 ? 1 : plan.passes();
     List<Turn> all = new ArrayList<>();
     for (Job.Query query : queries) {
       // Untimed. A later query only has its generated code to warm, which the contenders share.
@@ -88,18 +89,19 @@ public final class JobSuite {
         }
       }
       List<Turn> turns = new ArrayList<>();
-      for (int round = 0; round < plan.rounds(); round++) {
+      for (int pass = 0; pass < plan.rounds() * passes; pass++) {
         // A query starts with another contender than the last, as its first turn is the coldest.
-        for (String contender : Figure.inTurn(plan.contenders(), round + queries.indexOf(query))) {
-          turns.add(new Turn(round, contender, run(query, contender, expected)));
+        for (String contender : Figure.inTurn(plan.contenders(), pass + queries.indexOf(query))) {
+          turns.add(new Turn(pass / passes, contender, run(query, contender, expected)));
         }
       }
       if (queries.size() > 1) {
-        table.addQuery(new JobRuns(job.name() + " " + query.name(), plan.contenders(), turns));
+        table.addQuery(
+            new JobRuns(job.name() + " " + query.name(), plan.contenders(), passes, turns));
       }
       all.addAll(turns);
     }
-    table.addJob(new JobRuns(job.name(), plan.contenders(), all), job.aim());
+    table.addJob(new JobRuns(job.name(), plan.contenders(), passes, all), job.aim());
   }
 
   private JobRunner.Run run(Job.Query query, String contender, Object expected)

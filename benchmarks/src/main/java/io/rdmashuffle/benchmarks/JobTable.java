@@ -18,9 +18,9 @@ final class JobTable {
     this.report = report;
     this.plan = plan;
     System.out.printf(
-        "Scale %s, rounds: %d. Figures are medians; in brackets is the quartiles' distance over the"
-            + " median.%n",
-        plan.scale(), plan.rounds());
+        "Scale %s, rounds: %d, passes: %d. Figures are medians; in brackets is the quartiles'"
+            + " distance over the median.%n",
+        plan.scale(), plan.rounds(), plan.passes());
     System.out.printf(
         "%31s %41s %7s %15s %6s%n",
         "stock's", "-------- the plugin's multiple --------", "stock's", "CPU s per GB", "disk");
