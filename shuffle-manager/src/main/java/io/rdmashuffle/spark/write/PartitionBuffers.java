@@ -31,23 +31,22 @@ final class PartitionBuffers {
 
   private static final boolean IS_BIG_ENDIAN = ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN);
 
-  /** Where a chain begins, and its last chunk, as {@link Platform} addresses it. */
   private static final class Chain {
-    @Nullable Object base;
-    long cursor;
-    int room;
+    long lastHeader;
     int lastChunkBytes;
     int firstPage;
     int firstOffset;
     int chunkCount;
-
-    long lastHeader() {
-      return cursor + room - lastChunkBytes;
-    }
   }
 
   private final Pages pages;
   private final @Nullable Chain[] chains;
+
+  // Each partition's free space, as Platform addresses it. In a Chain, each row would wait for it.
+  private final @Nullable Object[] bases;
+  private final long[] cursors;
+  private final int[] rooms;
+
   private final int maxChunkBytes;
   private final byte[] sizeBytes = new byte[Integer.BYTES];
   private int page;
@@ -57,6 +56,9 @@ final class PartitionBuffers {
   PartitionBuffers(int partitionCount, Pages pages) {
     this.pages = pages;
     chains = new Chain[partitionCount];
+    bases = new Object[partitionCount];
+    cursors = new long[partitionCount];
+    rooms = new int[partitionCount];
     int share = OPEN_CHUNKS_BYTES / Math.max(1, partitionCount) & -CACHE_LINE_BYTES;
     maxChunkBytes = Math.max(512, Math.min(16 << 10, share));
   }
@@ -65,13 +67,14 @@ final class PartitionBuffers {
   void appendSized(int partition, @Nullable Object base, long offset, int length)
       throws IOException {
     int size = IS_BIG_ENDIAN ? length : Integer.reverseBytes(length);
-    Chain chain = chains[partition];
-    if (chain != null && length <= chain.room - Integer.BYTES) {
-      long cursor = chain.cursor;
-      Platform.putInt(chain.base, cursor, size);
-      copyRow(base, offset, chain.base, cursor + Integer.BYTES, length);
-      chain.cursor = cursor + Integer.BYTES + length;
-      chain.room -= Integer.BYTES + length;
+    int room = rooms[partition] - Integer.BYTES;
+    if (length <= room) {
+      Object to = bases[partition];
+      long cursor = cursors[partition];
+      cursors[partition] = cursor + Integer.BYTES + length;
+      rooms[partition] = room - length;
+      Platform.putInt(to, cursor, size);
+      copyRow(base, offset, to, cursor + Integer.BYTES, length);
     } else {
       Platform.putInt(sizeBytes, Platform.BYTE_ARRAY_OFFSET, size);
       append(partition, sizeBytes, Platform.BYTE_ARRAY_OFFSET, Integer.BYTES);
@@ -91,20 +94,19 @@ final class PartitionBuffers {
   }
 
   void append(int partition, @Nullable Object base, long offset, int length) throws IOException {
-    Chain chain = chains[partition];
     for (int done = 0; done < length; ) {
-      if (chain == null || chain.room == 0) {
-        chain = extend(partition);
+      if (rooms[partition] == 0) {
+        extend(partition);
       }
-      int count = Math.min(length - done, chain.room);
-      Platform.copyMemory(base, offset + done, chain.base, chain.cursor, count);
-      chain.cursor += count;
-      chain.room -= count;
+      int count = Math.min(length - done, rooms[partition]);
+      Platform.copyMemory(base, offset + done, bases[partition], cursors[partition], count);
+      cursors[partition] += count;
+      rooms[partition] -= count;
       done += count;
     }
   }
 
-  private Chain extend(int partition) throws IOException {
+  private void extend(int partition) throws IOException {
     if (pageRoom < FIRST_CHUNK_BYTES) {
       // First, since it may spill, which ends every chain.
       page = pages.add();
@@ -118,26 +120,27 @@ final class PartitionBuffers {
       chain.firstOffset = pageUsed;
       chains[partition] = chain;
     } else {
-      Platform.putInt(chain.base, chain.lastHeader() + NEXT_PAGE, page);
-      Platform.putInt(chain.base, chain.lastHeader() + NEXT_OFFSET, pageUsed);
+      Platform.putInt(bases[partition], chain.lastHeader + NEXT_PAGE, page);
+      Platform.putInt(bases[partition], chain.lastHeader + NEXT_OFFSET, pageUsed);
     }
     int wanted = Math.max(FIRST_CHUNK_BYTES, chain.lastChunkBytes * 3 / 2 & -Long.BYTES);
     int bytes = Math.min(Math.min(wanted, maxChunkBytes), pageRoom);
     MemoryBlock memory = pages.get(page);
     long header = memory.getBaseOffset() + pageUsed;
-    chain.base = memory.getBaseObject();
+    Object base = memory.getBaseObject();
     // The CPU fetches these lines together now. Left to the records, each would wait for memory.
     for (int line = 0; line < bytes; line += CACHE_LINE_BYTES) {
-      Platform.putByte(chain.base, header + line, (byte) 0);
+      Platform.putByte(base, header + line, (byte) 0);
     }
-    chain.cursor = header + HEADER_BYTES;
-    chain.room = bytes - HEADER_BYTES;
+    bases[partition] = base;
+    cursors[partition] = header + HEADER_BYTES;
+    rooms[partition] = bytes - HEADER_BYTES;
+    chain.lastHeader = header;
     chain.lastChunkBytes = bytes;
     chain.chunkCount++;
-    Platform.putInt(chain.base, header + CAPACITY, chain.room);
+    Platform.putInt(base, header + CAPACITY, rooms[partition]);
     pageUsed += bytes;
     pageRoom -= bytes;
-    return chain;
   }
 
   /** Writes what a partition holds as one piece, or nothing if it holds nothing. */
@@ -153,7 +156,8 @@ final class PartitionBuffers {
       Object base = memory.getBaseObject();
       long header = memory.getBaseOffset() + nextOffset;
       int capacity = Platform.getInt(base, header + CAPACITY);
-      encoder.append(base, header + HEADER_BYTES, left == 1 ? capacity - chain.room : capacity);
+      encoder.append(
+          base, header + HEADER_BYTES, left == 1 ? capacity - rooms[partition] : capacity);
       nextPage = Platform.getInt(base, header + NEXT_PAGE);
       nextOffset = Platform.getInt(base, header + NEXT_OFFSET);
     }
@@ -167,6 +171,8 @@ final class PartitionBuffers {
   /** Forgets every byte, and gives the memory back. */
   void clear() {
     Arrays.fill(chains, null);
+    Arrays.fill(bases, null);
+    Arrays.fill(rooms, 0);
     pageRoom = 0;
     pages.freeAll();
   }
