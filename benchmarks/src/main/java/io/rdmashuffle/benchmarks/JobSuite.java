@@ -43,7 +43,7 @@ public final class JobSuite {
     situation.configure(conf, plan.scale());
     try (SparkSession session = SparkSession.builder().config(conf).getOrCreate()) {
       // Its last line would warn of the stock contenders' bytes.
-      Configurator.setLevel("org.apache.spark.shuffle.rdma.ClusterStats", Level.ERROR);
+      Configurator.setLevel("io.rdmashuffle.spark.report.ClusterStats", Level.ERROR);
       List<Job> jobs = plan.select(jobs(session, plan.scale()));
       Report report =
           new Report(

@@ -3,7 +3,7 @@ package io.rdmashuffle.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.testing.TestDevice;
-import io.rdmashuffle.transport.connection.Resources;
+import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.verbs.CmChannel;
 import io.rdmashuffle.transport.verbs.CmId;
 import io.rdmashuffle.transport.verbs.CompletionQueue;

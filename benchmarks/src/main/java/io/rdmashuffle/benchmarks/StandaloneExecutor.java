@@ -1,4 +1,5 @@
 package io.rdmashuffle.benchmarks;
+import java.util.Optional;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -31,7 +32,7 @@ import org.apache.spark.network.util.MapConfigProvider;
 import org.apache.spark.network.util.TransportConf;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link ExecutorSide} wires up, with no driver and no TCP to fall back to. */
+/** What an executor wires up, with no driver and no TCP to fall back to. */
 public final class StandaloneExecutor implements TransportListener, AutoCloseable {
   private static final long ALLOWANCE_BYTES = 2L << 30;
 
@@ -41,7 +42,7 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
   private final ExecutorRegistry directory = new ExecutorRegistry((executorId, explanation) -> {});
   private final Incidents incidents = new Incidents(this::onWarning);
   private final ExecutorLocator peers =
-      new ExecutorLocator(directory::answer, Runnable::run, incidents);
+      new ExecutorLocator(directory, Runnable::run, incidents);
   private final BlockStoreClient noTcp = new NoTcp();
   private final RdmaMetrics metrics;
   private final FetchRouter fetches;
@@ -61,12 +62,11 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
       throw new IllegalStateException("RDMA did not start: " + down.explanation());
     }
     status = (Status.Up) transport.status();
-    metrics = new RdmaMetrics(transport, incidents);
+    metrics = new RdmaMetrics(() -> Optional.of(transport), incidents);
     Trust trust = new Trust(0);
     fetches =
-        new FetchRouter(
-            transport,
-            new RouteRule(transport::status, trust, peers, null),
+        new FetchRouter(() -> Optional.of(transport),
+            new RouteRule(transport::status, peers, null),
             trust,
             metrics,
             incidents,

@@ -239,7 +239,7 @@ final class Cluster implements AutoCloseable {
             "stderr");
     // As an executor exits, Spark's worker can write part of its last output twice.
     return Files.readAllLines(file).stream()
-        .filter(line -> line.matches("[\\d:.]{12} \\w+ org.apache.spark.shuffle.rdma.*"))
+        .filter(line -> line.matches("[\\d:.]{12} \\w+ io.rdmashuffle.*"))
         .distinct()
         .toList();
   }

@@ -12,7 +12,7 @@ final class DriverLog implements AutoCloseable {
   private final StringWriter text = new StringWriter();
   private final Appender appender =
       WriterAppender.createAppender(null, null, text, "test", false, false);
-  private final Logger logger = (Logger) LogManager.getLogger("org.apache.spark.shuffle.rdma");
+  private final Logger logger = (Logger) LogManager.getLogger("io.rdmashuffle");
 
   DriverLog() {
     appender.start();

@@ -1,11 +1,19 @@
 package io.rdmashuffle.spark;
+import java.util.concurrent.atomic.AtomicBoolean;
+import io.rdmashuffle.spark.executor.ExecutorStart;
+import org.apache.spark.HashPartitioner;
+import java.util.List;
+import io.rdmashuffle.spark.messages.MessageEndpoint;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.TaskContext;
+import scala.Tuple2;
+import io.rdmashuffle.spark.messages.Message;
 
 import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmashuffle.demo.Demo;
-import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.testing.Fabric;
@@ -42,40 +50,48 @@ class NoDeviceTest {
 
   @Test
   @Tag("no-device")
-  void anExecutorsManagerIsBuiltBeforeTheDriverHasAnswered() throws IOException {
+  void aTaskGetsOurWriterWhileRdmaStillWaitsForTheDriver() throws IOException {
     try (Cluster cluster = new Cluster("spark.master=local[1]", "spark.shuffle.manager=sort")) {
-      CompletableFuture<Void> built = new CompletableFuture<>();
+      CompletableFuture<Void> answers = new CompletableFuture<>();
       ExecutorRegistry registry = new ExecutorRegistry((executorId, why) -> {});
-      DriverRpc.serve(
-          SparkEnv.get().rpcEnv(),
-          request -> {
-            built.join();
-            return request[0] == ExecutorStats.REPORT
-                ? new byte[Long.BYTES]
-                : registry.answer(request);
+      var unused = MessageEndpoint.ofDriver(SparkEnv.get(), request -> {
+            answers.join();
+            return request instanceof Message.Report ? new Message.Pause(0) : registry.ask(request);
           });
-
-      CompletableFuture<RdmaShuffleManager> manager =
-          CompletableFuture.supplyAsync(
-              () -> new RdmaShuffleManager(cluster.spark.getConf(), false));
+      var shuffle = (ShuffleDependency<?, ?, ?>) cluster.spark.parallelizePairs(List.of(new Tuple2<>(1, 1))).partitionBy(new HashPartitioner(2)).rdd().dependencies().head();
+      RdmaShuffleManager manager = new RdmaShuffleManager(cluster.spark.getConf(), false);
       try {
-        assertThat(manager).succeedsWithin(Fabric.PATIENCE);
+        assertThat(CompletableFuture.supplyAsync(() -> manager.getWriter(shuffle.shuffleHandle(), 0, TaskContext.empty(), null)))
+            .succeedsWithin(Fabric.PATIENCE).extracting("writer").asString().contains("OwnWriter");
       } finally {
-        built.complete(null);
+        answers.complete(null);
       }
-
       Fabric.eventually(() -> assertThat(registry.executorIds()).containsExactly("driver"));
-      manager.join().stop();
+      manager.stop();
     }
   }
 
   @Test
   @Tag("no-device")
+  void aStartThatFailsClosesWhatItHadOpened() throws IOException {
+    try (Cluster cluster = new Cluster("spark.master=local[1]", "spark.shuffle.manager=sort")) {
+      AtomicBoolean isClosed = new AtomicBoolean();
+      ExecutorStart<?> start = new ExecutorStart<>(cluster.spark.getConf(), (env, settings, opened) -> {
+        opened.add(() -> isClosed.set(true));
+        throw new NoSuchMethodError("as on a vendor's Spark");
+      });
+      assertThat(start.get()).isEmpty();
+      assertThat(isClosed).isTrue();
+    }
+  }
+
+@Test
+  @Tag("no-device")
   void modeRequiredFailsATaskWithTheReason() throws IOException {
     try (Cluster cluster =
         new Cluster("spark.master=local[1]", "spark.shuffle.manager=sort", "mode=required")) {
       ExecutorRegistry registry = new ExecutorRegistry((executorId, why) -> {});
-      DriverRpc.serve(SparkEnv.get().rpcEnv(), registry::answer);
+      var unused = MessageEndpoint.ofDriver(SparkEnv.get(), registry);
       RdmaShuffleManager manager = new RdmaShuffleManager(cluster.spark.getConf(), false);
 
       assertThatThrownBy(() -> manager.getWriter(null, 0, null, null))

@@ -93,21 +93,6 @@ class PluginTest {
 
   @Test
   @Tag("full")
-  void ifTheClientCannotBeReplacedTheJobRunsOnTcpWithAWarning() throws IOException {
-    try (Cluster cluster = start("spark.plugins=" + Refused.class.getName())) {
-      Cluster.Traffic traffic = cluster.measure(() -> cluster.check(Workload.BYPASS_WRITER));
-
-      assertThat(traffic.spark().remoteBytes).hasPositiveValue();
-      assertThat(traffic.of("rdmaBytesRead")).isZero();
-      assertThat(cluster.logOf(cluster.executors().get(0)))
-          .singleElement()
-          .asString()
-          .containsPattern("WARN .*using TCP: RdmaPlugin can't replace .*the field is final");
-    }
-  }
-
-  @Test
-  @Tag("full")
   void underAManagerWithNoLocalFilesOnlyTheDriverSaysSo() throws IOException {
     try (DriverLog log = new DriverLog();
         Cluster cluster =
@@ -131,19 +116,4 @@ class PluginTest {
     }
   }
 
-  /** As on a Java that guards final fields. */
-  public static final class Refused implements SparkPlugin {
-    @Override
-    public DriverPlugin driverPlugin() {
-      return new RdmaPlugin().driverPlugin();
-    }
-
-    @Override
-    public ExecutorPlugin executorPlugin() {
-      return new ExecutorHook(
-          (blocks, client) -> {
-            throw new IllegalAccessException("the field is final");
-          });
-    }
   }
-}

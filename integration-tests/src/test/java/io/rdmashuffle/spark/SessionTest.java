@@ -36,7 +36,7 @@ class SessionTest {
 
   /** Returns the bytes that Spark fetched meanwhile. */
   static long turnOffAndOn(Cluster cluster, SparkSession session, SparkSession other) {
-    session.sql("SET " + MODE + "=off");
+    session.sql("SET " + MODE + "=false");
     Cluster.Traffic off = query(cluster, session);
     assertThat(off.growth()).doesNotContainKeys("rdmaBytesRead", "ownWrites", "ownReads");
     query(cluster, other).wasAllOnRdma();
@@ -64,9 +64,11 @@ class SessionTest {
             .doesNotContainKey(key.equals("writer") ? "ownWrites" : "ownReads");
         session.sql("RESET spark.shuffle.rdma." + key);
       }
-      session.sql("SET " + MODE + "=no");
-      assertThatThrownBy(() -> query(cluster, session))
-          .hasStackTraceContaining(MODE + " is 'no', but must be auto, required or off");
+      session.sql("SET " + MODE + "=of");
+try (DriverLog warnings = new DriverLog()) {
+  query(cluster, session).wasAllOnRdma();
+  Fabric.eventually(() -> assertThat(warnings.lines()).singleElement().asString().contains(MODE + " is 'of', but must be auto, required or off"));
+}
 
       offBytes += readWhatTheOtherModeWrote(cluster);
 
@@ -83,7 +85,7 @@ class SessionTest {
         .containsSubsequence(
             "Version " + Version.NUMBER,
             Sizes.format(bytes.get("rdmaBytesRead").longValue()),
-            "SQL queries (5)",
+            "SQL queries (6)",
             ">Plugin's</td><td class=\"text-nowrap\">Spark's (setting)<",
             ">modeOff<",
             "Stages (",

@@ -126,7 +126,7 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
   private Deque<Segment> measure(
       ReducerTransport transport, Endpoint peer, List<TaskAttemptID> maps) throws IOException {
     Deque<Segment> segments = new ArrayDeque<>();
-    try (BlockStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, maps)) {
+    try (SegmentStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, maps)) {
       for (TaskAttemptID map : maps) {
         DataInputStream row = new DataInputStream(rows.get(segments.size()));
         row.skipNBytes(Long.BYTES);
@@ -167,7 +167,7 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
     if (output == null) {
       return false;
     }
-    try (BlockStreams streams =
+    try (SegmentStreams streams =
         transport.fetch(peer, JobOutputs.SEGMENTS, batch.stream().map(Segment::map).toList())) {
       for (int i = 0; i < batch.size(); i++) {
         long start = Time.monotonicNow();

@@ -97,7 +97,7 @@ class HandlerTest {
   }
 
   private byte[] read(ReducerTransport reducer, int kind) throws IOException {
-    try (BlockStreams streams =
+    try (SegmentStreams streams =
         reducer.fetch(reducer.endpointOf(host.address()).orElseThrow(), kind, List.of(MAP))) {
       return streams.get(0).readAllBytes();
     }

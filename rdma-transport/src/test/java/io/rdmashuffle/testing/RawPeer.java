@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.rdmashuffle.transport.api.Credentials;
 import io.rdmashuffle.transport.api.Endpoint;
-import io.rdmashuffle.transport.connection.Resources;
+import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.protocol.Handshake;
 import io.rdmashuffle.transport.protocol.LocateReply;
 import io.rdmashuffle.transport.protocol.Location;

@@ -21,7 +21,16 @@ class ArchitectureTest {
   @Test
   void importsPointOneWay() {
     List<String> downwards =
-        Stream.of("", ".serve", ".fetch", ".connection", ".memory", ".verbs", ".protocol", ".api")
+        Stream.of(
+                "",
+                ".serve",
+                ".fetch",
+                ".connection",
+                ".memory",
+                ".files",
+                ".verbs",
+                ".protocol",
+                ".api")
             .map(name -> ROOT + name)
             .toList();
     for (int i = 0; i < downwards.size(); i++) {

@@ -1,6 +1,8 @@
 package io.rdmashuffle.benchmarks.scale;
+import io.rdmashuffle.spark.messages.Recipient;
+import io.rdmashuffle.spark.messages.Envelope;
+import io.rdmashuffle.spark.messages.Message;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.transport.api.Endpoint;
@@ -25,11 +27,11 @@ record DirectoryTraffic(long messages, long bytes) {
     ExecutorRegistry directory = new ExecutorRegistry((executorId, explanation) -> {});
     AtomicLong messages = new AtomicLong();
     AtomicLong bytes = new AtomicLong();
-    DriverRpc driver =
+    Recipient driver =
         request -> {
-          byte[] answer = directory.answer(request);
+          Message answer = directory.ask(request);
           messages.incrementAndGet();
-          bytes.addAndGet(request.length + answer.length);
+          bytes.addAndGet(Envelope.seal(request).length + Envelope.seal(answer).length);
           return answer;
         };
     List<String> ids = IntStream.range(0, executors).mapToObj(Integer::toString).toList();

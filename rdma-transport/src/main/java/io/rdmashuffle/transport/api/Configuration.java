@@ -40,8 +40,11 @@ public final class Configuration {
     this.parseTime = parseTime;
   }
 
+  /** People write false for off, as for most of Spark's switches. */
   public Mode mode() {
-    return choice(Key.MODE, Mode.values(), "auto, required or off");
+    return values.getOrDefault(Key.MODE.suffix(), "").strip().equalsIgnoreCase("false")
+        ? Mode.OFF
+        : choice(Key.MODE, Mode.values(), "auto, required or off");
   }
 
   public Implementation writer() {

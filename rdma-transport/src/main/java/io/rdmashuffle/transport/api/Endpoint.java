@@ -2,6 +2,7 @@ package io.rdmashuffle.transport.api;
 
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.Serializable;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -12,7 +13,7 @@ import java.util.Optional;
  *
  * @param incarnation random for each start, so that a proof made for one is useless for the next
  */
-public record Endpoint(InetAddress address, int port, long incarnation) {
+public record Endpoint(InetAddress address, int port, long incarnation) implements Serializable {
   /** {@code addressLength:1 [address port:4 incarnation:8]} */
   public static byte[] encode(Optional<Endpoint> endpoint) {
     if (endpoint.isEmpty()) {

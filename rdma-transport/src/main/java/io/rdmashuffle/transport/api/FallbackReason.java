@@ -11,7 +11,13 @@ public enum FallbackReason {
   MEMLOCK("memlock", "Raise the memlock limit: LimitMEMLOCK=infinity, or --ulimit memlock=-1."),
   ENCRYPTION("encryption", "Turn on IO encryption and set encryptionPolicy to encryptedFiles."),
   OLD_FETCH_PROTOCOL("oldFetchProtocol", "Unset spark.shuffle.useOldFetchProtocol."),
-  PEER_WITHOUT_RDMA("peerWithoutRdma", "Another executor has no RDMA, or has gone: see its log."),
+  STARTING(
+      "starting",
+      "None: a new executor's tasks don't wait for RDMA to start. If it lasts, see the thread"
+          + " rdma-start in its thread dump."),
+  PEER_WITHOUT_RDMA(
+      "peerWithoutRdma",
+      "Another executor has no RDMA, is still starting it, or has gone: see its log."),
   DRIVER_UNREACHABLE(
       "driverUnreachable",
       "The driver did not say where peers listen: see its log and its GC pauses."),

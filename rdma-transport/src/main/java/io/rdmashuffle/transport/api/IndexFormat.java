@@ -18,19 +18,4 @@ public enum IndexFormat {
   public int rowBytes() {
     return rowBytes;
   }
-
-  public long partitions(long indexBytes) {
-    return Math.max(0, indexBytes - Long.BYTES) / rowBytes;
-  }
-
-  /** Where a partition starts, or the last one ends, given the first long of that row. */
-  public long offset(int row, long firstLong, long partitions, long dataBytes) {
-    if (this == OFFSETS) {
-      return firstLong;
-    }
-    if (row == partitions) {
-      return dataBytes;
-    }
-    return this == RECORDS ? firstLong : (long) row * rowBytes;
-  }
 }

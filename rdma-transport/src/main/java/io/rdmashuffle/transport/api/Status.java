@@ -1,7 +1,9 @@
 package io.rdmashuffle.transport.api;
 
+import java.io.Serializable;
+
 /** Whether this process can use RDMA. */
-public sealed interface Status {
+public sealed interface Status extends Serializable {
   /** Whether it can't, and never will while this process runs. */
   default boolean isPermanent() {
     return this instanceof Down down

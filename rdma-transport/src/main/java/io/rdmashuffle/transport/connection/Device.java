@@ -2,6 +2,7 @@ package io.rdmashuffle.transport.connection;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.verbs.CmChannel;
 import io.rdmashuffle.transport.verbs.CmId;
 import io.rdmashuffle.transport.verbs.CompletionQueue;

@@ -2,6 +2,7 @@ package io.rdmashuffle.transport.connection;
 
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Key;
+import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.api.Settings;
 import io.rdmashuffle.transport.api.UnavailableException;
 import io.rdmashuffle.transport.verbs.CmChannel;

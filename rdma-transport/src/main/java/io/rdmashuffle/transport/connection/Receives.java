@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Incidents;
+import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.api.Settings;
 import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.verbs.Mapping;

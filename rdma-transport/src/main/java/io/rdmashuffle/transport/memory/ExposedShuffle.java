@@ -2,18 +2,16 @@ package io.rdmashuffle.transport.memory;
 
 import io.rdmashuffle.transport.api.IndexFormat;
 import io.rdmashuffle.transport.api.MapOutputStore;
+import io.rdmashuffle.transport.files.Index;
 import io.rdmashuffle.transport.memory.Exposer.Exposed;
 import io.rdmashuffle.transport.protocol.Location;
 import io.rdmashuffle.transport.verbs.HeldFile;
 import io.rdmashuffle.transport.verbs.Mapping;
 import io.rdmashuffle.transport.verbs.VerbsException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -25,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The exposed outputs of one shuffle, from first use until removal or eviction. For any thread. */
 public final class ExposedShuffle {
-  /** A service reads files that any user wrote, so their size must not decide its heap. */
-  private static final int MAX_INDEX_BYTES = 16 << 20;
-
   private final int id;
   private final long epoch;
   private final ExposedShuffles owner;
@@ -125,7 +120,7 @@ public final class ExposedShuffle {
     }
     Location location = null;
     try {
-      long[] offsets = readOffsets(index, format, sizeBytes);
+      long[] offsets = Index.offsetsIn(index, format, sizeBytes);
       if (offsets[offsets.length - 1] == sizeBytes) {
         location = owner.makingRoom(() -> adopt(file, offsets));
       }
@@ -135,23 +130,6 @@ public final class ExposedShuffle {
       }
     }
     return location == null ? Location.UNEXPOSED : location;
-  }
-
-  private static long[] readOffsets(Path file, IndexFormat format, long dataBytes)
-      throws IOException {
-    ByteBuffer index;
-    try (InputStream in = Files.newInputStream(file)) {
-      index = ByteBuffer.wrap(in.readNBytes(MAX_INDEX_BYTES));
-    }
-    int partitions = (int) format.partitions(index.limit());
-    if (partitions == 0 || index.limit() == MAX_INDEX_BYTES) {
-      throw new IOException("the index is empty, or too long to hold");
-    }
-    long[] offsets = new long[partitions + 1];
-    Arrays.setAll(
-        offsets,
-        row -> format.offset(row, index.getLong(row * format.rowBytes()), partitions, dataBytes));
-    return offsets;
   }
 
   /** Refuses a registration that finished after the release. */

@@ -34,11 +34,6 @@ public record ProcessLimits(long memlockBytes, long cgroupSpareBytes) {
         spare == NONE ? NONE : Math.max(0, spare - growth));
   }
 
-  /** How many files this process may have open. */
-  public static long descriptors() {
-    return number(Path.of("/proc/self/limits"), "^Max open files\\s+(\\d+)").orElse(1024L);
-  }
-
   private static long memlockBytes(Path self) {
     boolean capable =
         find(self.resolve("status"), "^CapEff:\\s+(\\w+)")

@@ -1,6 +1,9 @@
 package io.rdmashuffle.transport.serve;
 
 import io.rdmashuffle.transport.api.Incidents;
+import io.rdmashuffle.transport.api.MapOutputStore;
+import io.rdmashuffle.transport.files.FileRange;
+import io.rdmashuffle.transport.files.OpenOutputs;
 import io.rdmashuffle.transport.memory.ExposedShuffle;
 import io.rdmashuffle.transport.memory.ExposedShuffles;
 import io.rdmashuffle.transport.protocol.LocateReply;
@@ -16,16 +19,20 @@ import java.util.stream.LongStream;
 final class Responder {
   private final ExposedShuffles shuffles;
   private final OpenOutputs outputs;
+  private final MapOutputStore store;
   private final long patienceNanos;
   private final Incidents incidents;
-  private final ThreadLocal<ByteBuffer> indexScratch =
-      ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(2 * Long.BYTES));
 
   Responder(
-      ExposedShuffles shuffles, OpenOutputs outputs, Duration readTimeout, Incidents incidents) {
+      ExposedShuffles shuffles,
+      OpenOutputs outputs,
+      MapOutputStore store,
+      Duration readTimeout,
+      Incidents incidents) {
     this.incidents = incidents;
     this.shuffles = shuffles;
     this.outputs = outputs;
+    this.store = store;
     this.patienceNanos = readTimeout.toNanos() / 4;
   }
 
@@ -64,7 +71,6 @@ final class Responder {
   }
 
   private void push(Message.Push request, ByteBuffer out) {
-    outputs.markUsed(request.shuffleId());
     int count = request.mapIds().length;
     int end = count * Long.BYTES + PushReply.dataCapacity(out.capacity());
     ByteBuffer lengths = out.slice(0, count * Long.BYTES);
@@ -86,19 +92,20 @@ final class Responder {
 
   /** Appends what fits of the block, and returns its whole length. */
   private long append(Message.Push request, int block, ByteBuffer out, int end) throws IOException {
-    OpenOutput output = outputs.acquire(request.shuffleId(), request.mapIds()[block]);
-    try {
-      OpenOutput.Range range =
-          output.rangeOf(request.starts()[block], request.ends()[block], indexScratch.get());
+    try (FileRange range =
+        outputs.open(
+            store,
+            request.shuffleId(),
+            request.mapIds()[block],
+            request.starts()[block],
+            request.ends()[block])) {
       long skipBytes = block == 0 ? request.skipBytes() : 0;
       if (skipBytes > range.length()) {
         throw new IOException("the block ends before the resume offset");
       }
       out.limit(out.position() + (int) Math.min(range.length() - skipBytes, end - out.position()));
-      output.read(out, range.start() + skipBytes);
+      range.read(out, skipBytes);
       return range.length();
-    } finally {
-      output.release();
     }
   }
 }

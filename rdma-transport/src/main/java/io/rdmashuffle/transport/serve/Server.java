@@ -9,6 +9,7 @@ import io.rdmashuffle.transport.connection.ConnectionHandler;
 import io.rdmashuffle.transport.connection.Fault;
 import io.rdmashuffle.transport.connection.Mailbox;
 import io.rdmashuffle.transport.connection.Role;
+import io.rdmashuffle.transport.files.OpenOutputs;
 import io.rdmashuffle.transport.memory.ExposedShuffle;
 import io.rdmashuffle.transport.memory.ExposedShuffles;
 import io.rdmashuffle.transport.memory.Slab;
@@ -38,7 +39,7 @@ public final class Server implements Role, AutoCloseable {
   private final DiskThreads io;
   private final Incidents incidents;
   private final ExposedShuffles shuffles;
-  private final OpenOutputs outputs;
+  private final OpenOutputs outputs = new OpenOutputs();
   private final Responder responder;
   private final List<Runnable> answers = new ArrayList<>();
   private long lastSweep = System.nanoTime();
@@ -58,8 +59,7 @@ public final class Server implements Role, AutoCloseable {
     this.incidents = incidents;
     this.staging = staging;
     this.shuffles = shuffles;
-    outputs = new OpenOutputs(store);
-    responder = new Responder(shuffles, outputs, settings.readTimeout(), incidents);
+    responder = new Responder(shuffles, outputs, store, settings.readTimeout(), incidents);
     stagingPerSession = Math.max(1, Math.min(Message.MAX_OUTSTANDING, staging.size() / 3));
     threadsPerSession = Math.max(1, settings.ioThreads() / 2);
   }
@@ -77,7 +77,7 @@ public final class Server implements Role, AutoCloseable {
   /** For any thread. */
   public void remove(int shuffleId) {
     shuffles.remove(shuffleId);
-    outputs.close(id -> id == shuffleId);
+    outputs.forget(shuffleId);
   }
 
   @Override
@@ -154,14 +154,11 @@ public final class Server implements Role, AutoCloseable {
       if (!shuffles.isEmpty()) {
         io.execute(shuffles::sweep);
       }
-      if (!outputs.isEmpty()) {
-        io.execute(outputs::sweep);
-      }
     }
   }
 
   @Override
   public void close() {
-    outputs.closeForGood();
+    outputs.close();
   }
 }

@@ -7,6 +7,7 @@ import io.rdmashuffle.transport.api.Settings.Implementation;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.spark.SparkConf;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * settings to its tasks as local properties.
  */
 public record SessionSettings(boolean isOff, Implementation writer, Implementation reader) {
-  /** Throws IllegalArgumentException for a bad value. */
+  /** Spark accepts any SET, so a bad value must not fail the jobs that follow: it is ignored. */
   public static SessionSettings of(
       SparkSettings application, Function<String, @Nullable String> localProperties) {
     Map<String, String> changes = changes(application.conf(), localProperties);
@@ -34,14 +35,38 @@ public record SessionSettings(boolean isOff, Implementation writer, Implementati
   /** Whether a session of an application that started with the mode off has set another. */
   public static boolean wantsRdma(
       SparkConf conf, Function<String, @Nullable String> localProperties) {
-    return !changes(conf, localProperties)
-        .getOrDefault(Key.MODE.suffix(), "off")
-        .strip()
-        .equalsIgnoreCase("off");
+    Map<String, String> changes = changes(conf, localProperties);
+    return changes.containsKey(Key.MODE.suffix())
+        && SparkSettings.configurationOf(changes).mode() != Settings.Mode.OFF;
+  }
+
+  /** A sentence for each value that is ignored. */
+  public static List<String> complaints(
+      SparkConf conf, Function<String, @Nullable String> localProperties) {
+    return written(conf, localProperties).entrySet().stream()
+        .flatMap(change -> complaint(change).stream())
+        .toList();
+  }
+
+  private static Optional<String> complaint(Map.Entry<String, String> change) {
+    try {
+      Configuration alone = SparkSettings.configurationOf(Map.ofEntries(change));
+      var unused = List.of(alone.mode(), alone.writer(), alone.reader());
+      return Optional.empty();
+    } catch (IllegalArgumentException e) {
+      return Optional.ofNullable(e.getMessage());
+    }
+  }
+
+  private static Map<String, String> changes(
+      SparkConf conf, Function<String, @Nullable String> localProperties) {
+    Map<String, String> changes = written(conf, localProperties);
+    changes.entrySet().removeIf(change -> complaint(change).isPresent());
+    return changes;
   }
 
   /** A session starts with the application's values as written, references unexpanded. */
-  private static Map<String, String> changes(
+  private static Map<String, String> written(
       SparkConf conf, Function<String, @Nullable String> localProperties) {
     Map<String, String> changes = new HashMap<>();
     for (Key key : List.of(Key.MODE, Key.WRITER, Key.READER)) {

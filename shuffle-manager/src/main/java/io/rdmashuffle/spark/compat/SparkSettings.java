@@ -18,6 +18,7 @@ import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.network.util.MapConfigProvider;
 import org.apache.spark.network.util.TransportConf;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Option;
 import scala.Tuple2;
 
@@ -26,7 +27,7 @@ public record SparkSettings(SparkConf conf, RdmaPolicy policy) {
   public static final String PREFIX = "spark.shuffle.rdma.";
 
   private static final long DEFAULT_MIN_OVERHEAD_MIB = 384;
-  private static final Logger LOG = Loggers.of(SparkSettings.class);
+  private static final Logger LOG = LoggerFactory.getLogger(SparkSettings.class);
 
   /** Empty, and logged, if the mode is off or this Spark is not supported. */
   public static Optional<SparkSettings> read(SparkConf conf) {

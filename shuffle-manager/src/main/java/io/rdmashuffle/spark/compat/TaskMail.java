@@ -3,7 +3,6 @@ package io.rdmashuffle.spark.compat;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.Optional;
-import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.util.AccumulatorContext;
@@ -17,15 +16,21 @@ import scala.Option;
  * no message, and arrive exactly if Spark's own metrics of that task do.
  */
 public final class TaskMail {
-  /** The executor's request for {@link #address}: this one byte. */
-  public static final byte ASK_ADDRESS = 5;
+  /**
+   * Spark numbers its accumulators from 0 up, so this id is free, and no executor has to ask for
+   * it. It is unnamed, so that Spark neither shows nor logs it. Failed tasks count too.
+   */
+  private static final AccumulatorMetadata ADDRESS =
+      new AccumulatorMetadata(-0x52444d53L, Option.empty(), true);
 
   /** Its return type differs between Scala 2.12 and 2.13. */
   private static final Method ACCUMULATORS =
       Members.startingWith(TaskMetrics.class.getMethods(), "accumulators");
 
-  /** Executors get a copy of Spark's plain class, which the driver's RPC threads can load. */
-  private final CollectionAccumulator<byte[]> inbox =
+  private static final Field IS_DRIVERS = Members.field(AccumulatorV2.class, "atDriverSide");
+
+  /** The scheduler wants an original for each accumulator of a task, and holds it only weakly. */
+  private static final CollectionAccumulator<byte[]> INBOX =
       new CollectionAccumulator<>() {
         private static final long serialVersionUID = 1;
 
@@ -34,42 +39,27 @@ public final class TaskMail {
         public void merge(AccumulatorV2<byte[], java.util.List<byte[]>> fromTask) {}
       };
 
-  /** On the driver. */
-  public TaskMail() {
-    // Unnamed, so that Spark neither shows nor logs it. Failed tasks count too.
-    inbox.metadata_$eq(new AccumulatorMetadata(AccumulatorContext.newId(), Option.empty(), true));
-    AccumulatorContext.register(inbox);
+  private TaskMail() {}
+
+  /** On the driver, before any task ends. */
+  public static void openInbox() {
+    INBOX.metadata_$eq(ADDRESS);
+    AccumulatorContext.remove(ADDRESS.id());
+    AccumulatorContext.register(INBOX);
   }
 
-  public byte[] address() {
-    return SerializationUtils.serialize(inbox);
+  /** In Spark's plain class, which the driver's RPC threads can load. */
+  public static void send(TaskContext task, byte[] letter) {
+    CollectionAccumulator<byte[]> copy = new CollectionAccumulator<>();
+    copy.metadata_$eq(ADDRESS);
+    Members.write(IS_DRIVERS, copy, false);
+    copy.add(letter);
+    task.registerAccumulator(copy);
   }
 
-  /** An executor's end. */
-  public static final class Outbox {
-    private static final Field IS_DRIVERS = Members.field(AccumulatorV2.class, "atDriverSide");
-
-    private final AccumulatorMetadata inbox;
-
-    /** Not on a task's thread, since an accumulator joins the task that deserializes it. */
-    public Outbox(byte[] address) {
-      inbox = SerializationUtils.<CollectionAccumulator<byte[]>>deserialize(address).metadata();
-    }
-
-    /** Makes the copy that deserializing would, which takes a short task several percent longer. */
-    public void send(TaskContext task, byte[] letter) {
-      CollectionAccumulator<byte[]> copy = new CollectionAccumulator<>();
-      copy.metadata_$eq(inbox);
-      Members.write(IS_DRIVERS, copy, false);
-      copy.add(letter);
-      task.registerAccumulator(copy);
-    }
-  }
-
-  public Optional<byte[]> receive(TaskMetrics task) {
+  public static Optional<byte[]> receive(TaskMetrics task) {
     for (Object each : Sequences.listOf(Members.call(ACCUMULATORS, task), Object.class)) {
-      if (each instanceof CollectionAccumulator<?> mail
-          && inbox.metadata().equals(mail.metadata())) {
+      if (each instanceof CollectionAccumulator<?> mail && ADDRESS.equals(mail.metadata())) {
         return mail.value().stream().map(byte[].class::cast).findFirst();
       }
     }

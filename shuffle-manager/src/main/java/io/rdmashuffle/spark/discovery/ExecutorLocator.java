@@ -1,17 +1,14 @@
 package io.rdmashuffle.spark.discovery;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
+import io.rdmashuffle.spark.messages.Message;
+import io.rdmashuffle.spark.messages.Recipient;
 import io.rdmashuffle.transport.api.Backoff;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.Status;
-import java.io.ByteArrayInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -27,7 +24,7 @@ public final class ExecutorLocator {
   private static final int ATTEMPTS_TO_START = 3;
   private static final int MAX_UNLISTED = 16_384;
 
-  private final DriverRpc driver;
+  private final Recipient driver;
   private final Executor background;
   private final Incidents incidents;
   private final Map<String, Optional<Endpoint>> endpoints = new ConcurrentHashMap<>();
@@ -40,7 +37,7 @@ public final class ExecutorLocator {
   private final Backoff silence = new Backoff(MIN_REFRESH_NANOS, MAX_REFRESH_NANOS);
   private long version;
 
-  public ExecutorLocator(DriverRpc driver, Executor background, Incidents incidents) {
+  public ExecutorLocator(Recipient driver, Executor background, Incidents incidents) {
     this.driver = driver;
     this.background = background;
     this.incidents = incidents;
@@ -48,27 +45,19 @@ public final class ExecutorLocator {
 
   /** Returns the application's random salt. */
   public byte[] join() throws IOException {
-    return insist(new byte[] {ExecutorRegistry.JOIN});
+    return ((Message.Salt) insist(new Message.Join())).bytes();
   }
 
   public void publish(String executorId, Status status) {
-    Optional<Endpoint> endpoint =
-        status instanceof Status.Up up ? Optional.of(up.endpoint()) : Optional.empty();
     try {
-      insist(
-          DriverRpc.encode(
-              out -> {
-                out.writeByte(ExecutorRegistry.PUBLISH);
-                new ExecutorRegistry.Entry(executorId, endpoint).writeTo(out);
-                out.writeUTF(status instanceof Status.Down down ? down.explanation() : "");
-              }));
+      var unused = insist(new Message.Publish(executorId, status));
     } catch (IOException e) {
       incidents.report("Can't tell the driver our RDMA address, so peers will use TCP", e);
     }
   }
 
-  /** For what nothing would ask again, and whose loss costs RDMA for good. */
-  private byte[] insist(byte[] request) throws IOException {
+  /** Tries a few times, since without this exchange the executor would never use RDMA. */
+  private Message insist(Message request) throws IOException {
     for (int attempt = 1; ; attempt++) {
       try {
         return driver.ask(request);
@@ -130,12 +119,7 @@ public final class ExecutorLocator {
       return false;
     }
     try {
-      byte[] request =
-          ByteBuffer.allocate(1 + Long.BYTES)
-              .put(ExecutorRegistry.CHANGES)
-              .putLong(version)
-              .array();
-      apply(new DataInputStream(new ByteArrayInputStream(driver.ask(request))));
+      apply((Message.Changes) driver.ask(new Message.AskChanges(version)));
       silence.reset();
       return true;
     } catch (IOException e) {
@@ -148,24 +132,17 @@ public final class ExecutorLocator {
     }
   }
 
-  private void apply(DataInputStream changes) throws IOException {
-    long latest = changes.readLong();
-    Map<String, Optional<Endpoint>> listed = new HashMap<>();
-    for (int left = changes.readInt(); left > 0; left--) {
-      ExecutorRegistry.Entry entry = ExecutorRegistry.Entry.readFrom(changes);
-      listed.put(entry.executorId(), entry.endpoint());
+  private void apply(Message.Changes changes) {
+    changes
+        .listed()
+        .forEach(
+            (executorId, endpoint) -> endpoints.put(executorId, Optional.ofNullable(endpoint)));
+    if (changes.isWhole()) {
+      endpoints.keySet().retainAll(changes.listed().keySet());
     }
-    endpoints.putAll(listed);
-    if (changes.available() > 0) {
-      if (changes.readBoolean()) {
-        endpoints.keySet().retainAll(listed.keySet());
-      }
-      for (int left = changes.readInt(); left > 0; left--) {
-        endpoints.remove(changes.readUTF());
-      }
-    }
-    if (latest > version) {
-      version = latest;
+    changes.departed().forEach(endpoints::remove);
+    if (changes.version() > version) {
+      version = changes.version();
       synchronized (doubts) {
         doubts.reset();
         doubts.fail(System.nanoTime(), 0);

@@ -2,57 +2,29 @@ package io.rdmashuffle.spark.discovery;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
+import io.rdmashuffle.spark.messages.Message;
+import io.rdmashuffle.spark.messages.Recipient;
 import io.rdmashuffle.transport.api.Endpoint;
-import java.io.ByteArrayInputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
+import io.rdmashuffle.transport.api.Status;
 import java.security.SecureRandom;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
-/**
- * The driver's list of which executor listens where. For any thread.
- *
- * <pre>
- * 1 JOIN                   → salt:32
- * 2 PUBLISH entry why:utf  → nothing
- * 3 CHANGES since:8        → version:8 count:4 count × entry [isWhole:1 count:4 count × executor:utf]
- * entry = executor:utf endpoint
- * </pre>
- *
- * The part in brackets names the executors that have gone or, with isWhole, says that the entries
- * are all there are. The first release neither writes nor reads it.
- */
-public final class ExecutorRegistry {
+/** The driver's list of which executor listens where. For any thread. */
+public final class ExecutorRegistry implements Recipient {
   public static final int SALT_BYTES = 32;
-  static final byte JOIN = 1;
-  static final byte PUBLISH = 2;
-  static final byte CHANGES = 3;
 
   /** A reader that has missed more departures than this gets the whole list. */
   static final int MAX_DEPARTURES = 1024;
 
-  /** An executor's endpoint, if it has one. */
-  record Entry(String executorId, Optional<Endpoint> endpoint) {
-    void writeTo(DataOutputStream out) throws IOException {
-      out.writeUTF(executorId);
-      out.write(Endpoint.encode(endpoint));
-    }
-
-    static Entry readFrom(DataInputStream in) throws IOException {
-      return new Entry(in.readUTF(), Endpoint.decode(in));
-    }
-  }
+  private record Entry(String executorId, @Nullable Endpoint endpoint) {}
 
   private final byte[] salt = new byte[SALT_BYTES];
   private final BiConsumer<String, String> onFailedStart;
@@ -70,14 +42,16 @@ public final class ExecutorRegistry {
     new SecureRandom().nextBytes(salt);
   }
 
-  public synchronized byte[] answer(byte[] request) throws IOException {
-    DataInputStream in = new DataInputStream(new ByteArrayInputStream(request));
-    return switch (in.readByte()) {
-      case JOIN -> salt.clone();
-      case PUBLISH -> publish(Entry.readFrom(in), in.readUTF());
-      case CHANGES -> changesSince(in.readLong());
-      default -> throw new IOException("the executors run a newer RDMA Shuffle than the driver");
-    };
+  @Override
+  public synchronized Message ask(Message message) {
+    if (message instanceof Message.Join) {
+      return new Message.Salt(salt.clone());
+    }
+    if (message instanceof Message.Publish publish) {
+      publish(publish.executorId(), publish.status());
+      return new Message.Done();
+    }
+    return changesSince(((Message.AskChanges) message).version());
   }
 
   public synchronized Set<String> executorIds() {
@@ -98,36 +72,29 @@ public final class ExecutorRegistry {
     return listed != null && entriesByVersion.remove(listed) != null;
   }
 
-  private byte[] publish(Entry entry, String explanation) {
+  private void publish(String executorId, Status status) {
     // An executor starts in the background, so its news can cross its removal.
-    if (!departuresByVersion.containsValue(entry.executorId)) {
-      if (!unlist(entry.executorId) && entry.endpoint.isEmpty()) {
-        onFailedStart.accept(entry.executorId, explanation);
+    if (!departuresByVersion.containsValue(executorId)) {
+      if (!unlist(executorId) && status instanceof Status.Down down) {
+        onFailedStart.accept(executorId, down.explanation());
       }
-      entriesByVersion.put(++version, entry);
-      versionByExecutor.put(entry.executorId, version);
+      entriesByVersion.put(
+          ++version, new Entry(executorId, status instanceof Status.Up up ? up.endpoint() : null));
+      versionByExecutor.put(executorId, version);
     }
-    return new byte[0];
   }
 
-  private byte[] changesSince(long known) throws IOException {
+  private Message.Changes changesSince(long known) {
     boolean whole = known == 0 || known < lastForgottenDeparture;
-    Collection<Entry> entries = entriesByVersion.tailMap(whole ? 0 : known, false).values();
-    Collection<String> departures =
-        whole ? List.of() : departuresByVersion.tailMap(known, false).values();
-    long latest = version;
-    return DriverRpc.encode(
-        out -> {
-          out.writeLong(latest);
-          out.writeInt(entries.size());
-          for (Entry entry : entries) {
-            entry.writeTo(out);
-          }
-          out.writeBoolean(whole);
-          out.writeInt(departures.size());
-          for (String executorId : departures) {
-            out.writeUTF(executorId);
-          }
-        });
+    Map<String, @Nullable Endpoint> listed = new HashMap<>();
+    entriesByVersion
+        .tailMap(whole ? 0 : known, false)
+        .values()
+        .forEach(entry -> listed.put(entry.executorId, entry.endpoint));
+    return new Message.Changes(
+        version,
+        listed,
+        whole,
+        whole ? List.of() : List.copyOf(departuresByVersion.tailMap(known, false).values()));
   }
 }

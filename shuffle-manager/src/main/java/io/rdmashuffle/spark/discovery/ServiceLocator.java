@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.spark.network.client.TransportClientFactory;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 
@@ -18,13 +19,17 @@ public final class ServiceLocator {
   private record Service(String host, int port) {}
 
   private final TransportClientFactory connections;
-  private final ServiceQuestion question;
+  private final Supplier<ServiceQuestion> question;
   private final Duration timeout;
   private final Incidents incidents;
   private final ServiceEndpointCache<Service> cache = new ServiceEndpointCache<>(this::ask);
 
+  /** {@code question} is asked for only once RDMA has started. */
   public ServiceLocator(
-      BlockStoreClient tcp, ServiceQuestion question, Duration timeout, Incidents incidents) {
+      BlockStoreClient tcp,
+      Supplier<ServiceQuestion> question,
+      Duration timeout,
+      Incidents incidents) {
     connections = StoreClients.connectionsOf(tcp);
     this.question = question;
     this.timeout = timeout;
@@ -45,7 +50,7 @@ public final class ServiceLocator {
       ByteBuffer reply =
           connections
               .createClient(service.host, service.port, true)
-              .sendRpcSync(question.encode(), timeout.toMillis());
+              .sendRpcSync(question.get().encode(), timeout.toMillis());
       byte[] answer = new byte[reply.remaining()];
       reply.get(answer);
       return answer;

@@ -2,7 +2,6 @@ package io.rdmashuffle.spark.doctor;
 
 import io.rdmashuffle.doctor.Patient;
 import io.rdmashuffle.spark.compat.LocalFolders;
-import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.transport.Threads;
 import java.util.Map;
@@ -14,6 +13,7 @@ import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.api.plugin.SparkPlugin;
 import org.apache.spark.util.Utils;
+import org.slf4j.LoggerFactory;
 
 /** Has each executor examine itself, and then measure the paths that the driver names. */
 public final class DoctorPlugin implements SparkPlugin, ExecutorPlugin {
@@ -52,7 +52,8 @@ public final class DoctorPlugin implements SparkPlugin, ExecutorPlugin {
         rows = order.length == 0 ? new String[0][] : patient.measure(order);
       } while (!stopped.await(rows.length == 0 ? 500 : 0, TimeUnit.MILLISECONDS));
     } catch (Exception e) {
-      Loggers.of(DoctorPlugin.class).warn("The doctor has stopped on this executor.", e);
+      LoggerFactory.getLogger(DoctorPlugin.class)
+          .warn("The doctor has stopped on this executor.", e);
     }
   }
 

@@ -1,6 +1,5 @@
 package io.rdmashuffle.spark.driver;
 
-import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.transport.api.SparkManagers;
 import java.util.Map;
@@ -8,10 +7,11 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Decides, for the whole application, whether the plugin has anything to do. */
 public final class DriverHook implements DriverPlugin {
-  private static final Logger LOG = Loggers.of(DriverHook.class);
+  private static final Logger LOG = LoggerFactory.getLogger(DriverHook.class);
 
   private final LogEvents events;
   private Runnable onceBuilt = () -> {};

@@ -1,19 +1,16 @@
 package io.rdmashuffle.spark.driver;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
-import io.rdmashuffle.spark.compat.Loggers;
-import io.rdmashuffle.spark.compat.SessionSettings;
-import io.rdmashuffle.spark.compat.ShuffleNews;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.compat.TaskMail;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
+import io.rdmashuffle.spark.messages.Message;
+import io.rdmashuffle.spark.messages.MessageEndpoint;
 import io.rdmashuffle.spark.report.ClusterStats;
-import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.spark.report.RdmaTab;
 import io.rdmashuffle.spark.report.StageCounter;
 import io.rdmashuffle.transport.Threads;
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -29,6 +26,7 @@ import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.scheduler.SparkListenerExecutorRemoved;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import scala.Option;
 
 /**
@@ -36,17 +34,17 @@ import scala.Option;
  * have it. Needs no device.
  */
 public final class DriverSide {
-  private static final Logger LOG = Loggers.of(DriverSide.class);
+  private static final Logger LOG = LoggerFactory.getLogger(DriverSide.class);
   private static final Duration CONTEXT_POLL = Duration.ofMillis(100);
   private static final int MAX_CONTEXT_POLLS = 6000;
 
   private final SparkEnv env;
   private final SparkSettings settings;
   private final LogEvents events;
-  private final TaskMail mail = new TaskMail();
+
   private final ExecutorRegistry registry = new ExecutorRegistry(this::onFailedStart);
   private final ClusterStats stats = new ClusterStats(System.currentTimeMillis());
-  private final ShuffleNews news;
+  private final MessageEndpoint endpoint;
   private final AtomicBoolean listening = new AtomicBoolean();
   private final AtomicReference<@Nullable String> stopReason = new AtomicReference<>();
 
@@ -55,8 +53,8 @@ public final class DriverSide {
     this.settings = settings;
     this.events = events;
     SparkSettings.configurationOf(settings.conf()).warnings().forEach(LOG::warn);
-    news = new ShuffleNews(env.rpcEnv());
-    DriverRpc.serve(env.rpcEnv(), this::answer);
+    TaskMail.openInbox();
+    endpoint = MessageEndpoint.ofDriver(env, this::answer);
   }
 
   /** The first shuffle is our first sight of the context. */
@@ -65,8 +63,7 @@ public final class DriverSide {
     if (reason != null) {
       throw new IllegalStateException(reason);
     }
-    // So that a bad value fails the query here, and not each of its tasks.
-    var unused = SessionSettings.of(settings, context::getLocalProperty);
+
     if (listening.compareAndSet(false, true)) {
       attachTo(context);
     }
@@ -79,7 +76,10 @@ public final class DriverSide {
       context.ui().get().attachTab(new RdmaTab(context.ui().get(), stats::snapshot));
     }
     // On a queue of its own, since the next stage's readers will soon ask for the room.
-    context.listenerBus().addToQueue(new ShuffleReaders(news::announceFinished), "rdmaShuffle");
+    context.listenerBus().addToQueue(new FinishedShuffles(this::announceFinished), "rdmaShuffle");
+    context
+        .listenerBus()
+        .addToQueue(new SessionWarnings(settings.conf(), LOG::warn), "rdmaShuffle");
     // On the event log's own thread, since an event posted as the application ends could be
     // dropped.
     Consumer<SparkListenerEvent> log =
@@ -91,7 +91,7 @@ public final class DriverSide {
     context
         .listenerBus()
         .addToEventLogQueue(
-            new StageCounter(mail, stats, stage -> log.accept(events.stage().apply(stage))));
+            new StageCounter(stats, stage -> log.accept(events.stage().apply(stage))));
     context
         .listenerBus()
         .addToEventLogQueue(
@@ -121,16 +121,19 @@ public final class DriverSide {
   private void forget(String executorId) {
     registry.remove(executorId);
     stats.remove(executorId);
-    news.forget(executorId);
+    endpoint.forget(executorId);
   }
 
-  private byte[] answer(byte[] request) throws IOException {
-    return switch (request.length == 0 ? -1 : request[0]) {
-      case ExecutorStats.REPORT ->
-          ByteBuffer.allocate(Long.BYTES).putLong(stats.add(ExecutorStats.decode(request))).array();
-      case TaskMail.ASK_ADDRESS -> mail.address();
-      default -> registry.answer(request);
-    };
+  private Message answer(Message message) {
+    return message instanceof Message.Report report ? stats.add(report) : registry.ask(message);
+  }
+
+  private void announceFinished(int shuffleId) {
+    try {
+      endpoint.tellExecutors(new Message.Finished(shuffleId));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void onFailedStart(String executorId, String explanation) {

@@ -1,10 +1,16 @@
 package io.rdmashuffle.spark.executor;
 
+import io.rdmashuffle.spark.compat.StoreClients;
 import io.rdmashuffle.spark.fetch.SharedClient;
+import io.rdmashuffle.transport.Threads;
 import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.api.Status;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
@@ -14,18 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts our client under whichever shuffle manager an executor has, for as long as it runs. */
 public final class ExecutorHook implements ExecutorPlugin {
-  /** Sets the client that shuffle readers take. */
-  public interface ClientSetter {
-    void set(BlockManager blocks, BlockStoreClient client) throws IllegalAccessException;
-  }
-
-  private final ClientSetter setter;
-  private volatile @Nullable ExecutorStart<PluginSide> start;
+  private volatile @Nullable ExecutorStart<ExecutorSide> start;
   private Runnable unplug = () -> {};
-
-  public ExecutorHook(ClientSetter setter) {
-    this.setter = setter;
-  }
 
   /** The driver sends no settings if there is nothing to do. */
   @Override
@@ -41,23 +37,40 @@ public final class ExecutorHook implements ExecutorPlugin {
             new SharedClient(
                 tcp,
                 () ->
-                    started()
-                        .flatMap(ExecutorStart::await)
+                    side()
                         .map(
                             side ->
-                                new SharedClient.Started(side.router, side.tasks, side.settings))));
+                                new SharedClient.Started(
+                                    side.router(), side.tasks(), side.settings()))));
     unplug = () -> plug(blocks, tcp);
+    ServedFiles files = new ServedFiles(blocks.diskBlockManager());
     start =
         new ExecutorStart<>(
             context.conf(),
-            (env, settings) ->
-                new PluginSide(
-                    env, settings, tcp, new ServedFiles(blocks.diskBlockManager()), obstacle));
+            (env, settings, opened) -> {
+              ExecutorSide side = ExecutorSide.open(env, settings, tcp, files, obstacle, opened);
+              watch(files, side, opened);
+              return side;
+            });
   }
 
-  private Optional<Status.Down> plug(BlockManager blocks, BlockStoreClient client) {
+  /** Another manager does not tell us when a shuffle is over, so we look for ourselves. */
+  private static void watch(ServedFiles files, ExecutorSide side, Resources opened) {
+    ScheduledExecutorService sweeper =
+        Executors.newSingleThreadScheduledExecutor(Threads.named("rdma-sweep"));
+    opened.add(sweeper::shutdown);
+    Runnable sweep =
+        () -> {
+          files.takeRemovedShuffles().forEach(side::remove);
+          // Serving changes the figures too, with no task to say so.
+          side.stats().nudge();
+        };
+    var unused = sweeper.scheduleWithFixedDelay(sweep, 1, 1, TimeUnit.SECONDS);
+  }
+
+  private static Optional<Status.Down> plug(BlockManager blocks, BlockStoreClient client) {
     try {
-      setter.set(blocks, client);
+      StoreClients.replace(blocks, client);
       return Optional.empty();
     } catch (IllegalAccessException | RuntimeException | LinkageError e) {
       return Optional.of(
@@ -68,24 +81,23 @@ public final class ExecutorHook implements ExecutorPlugin {
     }
   }
 
-  private Optional<ExecutorStart<PluginSide>> started() {
-    return Optional.ofNullable(start);
+  private Optional<ExecutorSide> side() {
+    return Optional.ofNullable(start).flatMap(ExecutorStart::get);
   }
 
-  /** Peers must be able to find an executor before it holds any output. */
   @Override
   public void onTaskStart() {
-    started().ifPresent(ExecutorStart::await);
+    side().ifPresent(ExecutorSide::checkRequirement);
   }
 
   @Override
   public void onTaskSucceeded() {
-    started().ifPresent(starting -> starting.whenStarted(side -> side.stats.nudge()));
+    side().ifPresent(side -> side.stats().nudge());
   }
 
   @Override
   public void shutdown() {
     unplug.run();
-    started().ifPresent(ExecutorStart::close);
+    Optional.ofNullable(start).ifPresent(ExecutorStart::close);
   }
 }

@@ -1,7 +1,6 @@
 package io.rdmashuffle.spark.executor;
 
 import io.rdmashuffle.spark.compat.SessionSettings;
-import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.fetch.ReaderFetches;
 import io.rdmashuffle.spark.format.Compression;
 import io.rdmashuffle.spark.read.ReadRange;
@@ -15,7 +14,7 @@ import io.rdmashuffle.transport.api.MapOutputStore;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.apache.spark.SparkEnv;
+import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
@@ -28,18 +27,35 @@ import org.apache.spark.util.TaskCompletionListener;
 import scala.Option;
 
 /** An executor under our shuffle manager, which also gives tasks their writers and readers. */
-public final class ManagerSide extends ExecutorSide {
-  private final SparkEnv env;
+public final class ManagerSide {
+  private final ExecutorSide side;
   private final Writers writers;
   private final Readers readers;
 
-  /** Waits for the driver and the device. */
-  public ManagerSide(SparkEnv env, SparkSettings settings, IndexShuffleBlockResolver files) {
-    super(env, settings, env.blockManager().blockStoreClient(), storeOf(files), Optional.empty());
-    this.env = env;
-    Compression compression = Compression.of(env.conf());
-    writers = new Writers(env, files, compression);
-    readers = new Readers(env, files, compression);
+  private ManagerSide(ExecutorSide side, Writers writers, Readers readers) {
+    this.side = side;
+    this.writers = writers;
+    this.readers = readers;
+  }
+
+  public static ExecutorStart<ManagerSide> start(SparkConf conf, IndexShuffleBlockResolver files) {
+    return new ExecutorStart<>(
+        conf,
+        (env, settings, opened) -> {
+          Compression compression = Compression.of(env.conf());
+          Writers writers = new Writers(env, files, compression);
+          Readers readers = opened.add(new Readers(env, files, compression));
+          return new ManagerSide(
+              ExecutorSide.open(
+                  env,
+                  settings,
+                  env.blockManager().blockStoreClient(),
+                  storeOf(files),
+                  Optional.empty(),
+                  opened),
+              writers,
+              readers);
+        });
   }
 
   private static MapOutputStore storeOf(IndexShuffleBlockResolver files) {
@@ -56,15 +72,16 @@ public final class ManagerSide extends ExecutorSide {
       TaskContext task,
       ShuffleWriteMetricsReporter metrics,
       Function<ShuffleHandle, ShuffleWriter<K, V>> stock) {
-    SessionSettings session = SessionSettings.of(settings, task::getLocalProperty);
-    TaskCounts counts = tasks.countsOf(task);
+    side.checkRequirement();
+    SessionSettings session = SessionSettings.of(side.settings(), task::getLocalProperty);
+    TaskCounts counts = side.tasks().countsOf(task);
     if (session.isOff()) {
       counts.countUse(Step.WRITE, StockReason.SETTING);
       return stock.apply(handle);
     }
     return new ExposingWriter<>(
         writers.open(handle, mapId, task, metrics, stock, session.writer(), counts),
-        () -> expose(handle.shuffleId(), mapId));
+        () -> side.expose(handle.shuffleId(), mapId));
   }
 
   /** {@code stock} is the stock manager's {@code getReader} for this task. */
@@ -74,8 +91,9 @@ public final class ManagerSide extends ExecutorSide {
       TaskContext task,
       ShuffleReadMetricsReporter metrics,
       Supplier<ShuffleReader<K, C>> stock) {
-    SessionSettings session = SessionSettings.of(settings, task::getLocalProperty);
-    TaskCounts counts = tasks.countsOf(task);
+    side.checkRequirement();
+    SessionSettings session = SessionSettings.of(side.settings(), task::getLocalProperty);
+    TaskCounts counts = side.tasks().countsOf(task);
     if (session.isOff()) {
       counts.countUse(Step.READ, StockReason.SETTING);
       counts.markOff();
@@ -89,25 +107,18 @@ public final class ManagerSide extends ExecutorSide {
   /** They end with the task. */
   private ReaderFetches newFetches(TaskContext task, TaskCounts counts) {
     ReaderFetches fetches =
-        new ReaderFetches(router, env.blockManager().blockStoreClient(), counts);
+        new ReaderFetches(side.router(), side.env().blockManager().blockStoreClient(), counts);
     task.addTaskCompletionListener(
         (TaskCompletionListener)
             finished -> {
               fetches.close();
-              stats.nudge();
+              side.stats().nudge();
             });
     return fetches;
   }
 
-  @Override
   public void remove(int shuffleId) {
     readers.forget(shuffleId);
-    super.remove(shuffleId);
-  }
-
-  @Override
-  public void close() {
-    super.close();
-    readers.close();
+    side.remove(shuffleId);
   }
 }

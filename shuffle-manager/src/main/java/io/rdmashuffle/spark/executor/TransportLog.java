@@ -1,6 +1,5 @@
 package io.rdmashuffle.spark.executor;
 
-import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
@@ -13,10 +12,11 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Tells an executor's log how its transport fares, and passes on each new status. */
 final class TransportLog implements TransportListener {
-  private static final Logger LOG = Loggers.of(TransportLog.class);
+  private static final Logger LOG = LoggerFactory.getLogger(TransportLog.class);
   private static final long FAULT_LOG_NANOS = Duration.ofMinutes(1).toNanos();
 
   private final String executorId;

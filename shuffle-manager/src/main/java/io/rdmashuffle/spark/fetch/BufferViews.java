@@ -13,7 +13,7 @@ public final class BufferViews {
 
   /** New views, in order, which are valid only while the block is retained. */
   public static List<ByteBuffer> of(ManagedBuffer block) throws IOException {
-    if (block instanceof MemoryBlock ours) {
+    if (block instanceof MemoryDestination ours) {
       return ours.views();
     }
     if (block instanceof NettyManagedBuffer) {

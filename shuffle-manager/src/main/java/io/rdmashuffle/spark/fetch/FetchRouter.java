@@ -1,7 +1,5 @@
 package io.rdmashuffle.spark.fetch;
 
-import static java.util.Objects.requireNonNull;
-
 import io.netty.buffer.ByteBufAllocator;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.transport.RdmaTransport;
@@ -9,13 +7,14 @@ import io.rdmashuffle.transport.Threads;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Incidents;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.shuffle.DownloadFileManager;
 import org.apache.spark.network.util.NettyUtils;
 import org.apache.spark.network.util.TransportConf;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes each call along its {@link Route}s, and hands its task every block exactly once, counted.
@@ -25,7 +24,7 @@ public final class FetchRouter implements AutoCloseable {
   private static final int DELIVERY_THREADS =
       Math.max(1, Math.min(4, Runtime.getRuntime().availableProcessors() / 4));
 
-  private final @Nullable RdmaTransport transport;
+  private final Supplier<Optional<RdmaTransport>> transport;
   private final RouteRule rule;
   private final Trust trust;
   private final RdmaMetrics metrics;
@@ -39,9 +38,9 @@ public final class FetchRouter implements AutoCloseable {
   private final ExecutorService diskDelivery = Threads.pool("rdma-download", 4);
   private final TcpTurns tcpTurns = new TcpTurns();
 
-  /** With no transport, the rule must pick TCP. */
+  /** While there is no transport, the rule must pick TCP. */
   public FetchRouter(
-      @Nullable RdmaTransport transport,
+      Supplier<Optional<RdmaTransport>> transport,
       RouteRule rule,
       Trust trust,
       RdmaMetrics metrics,
@@ -59,7 +58,7 @@ public final class FetchRouter implements AutoCloseable {
   }
 
   /** Runs on the task's thread, where Spark expects to wait for TCP to connect. */
-  void fetch(BlockCall call, boolean failedToDecode, TaskFetches task) {
+  void fetch(FetchCall call, boolean failedToDecode, TaskFetches task) {
     follow(rule.first(call, failedToDecode), call, task);
   }
 
@@ -68,22 +67,27 @@ public final class FetchRouter implements AutoCloseable {
     trust.lose(block);
   }
 
-  private void follow(Route route, BlockCall call, TaskFetches task) {
+  private void follow(Route route, FetchCall call, TaskFetches task) {
     if (route instanceof Route.Tcp tcp) {
       call.fetchOverTcp(
           (wanted, block) -> deliverTcp(wanted, block, tcp.reason(), task), WantedBlock::onFailure);
     } else if (route instanceof Route.Rdma rdma) {
       DownloadFileManager downloads = call.downloads();
       RdmaLeg leg = new RdmaLeg(rdma, call, task);
-      BlockAssembler assembler =
-          new BlockAssembler(
+      Assembler assembler =
+          new Assembler(
               call.blocks().size(),
-              () -> downloads == null ? new MemoryBlock(allocator) : new DiskBlock(downloads, conf),
+              () ->
+                  downloads == null
+                      ? new MemoryDestination(allocator)
+                      : new DiskDestination(downloads, conf),
               leg);
       task.start(
           leg,
           () ->
-              requireNonNull(transport)
+              transport
+                  .get()
+                  .orElseThrow()
                   .fetch(
                       rdma.peer(),
                       rdma.blocks(),
@@ -106,22 +110,22 @@ public final class FetchRouter implements AutoCloseable {
   }
 
   /** One call on one route over RDMA. */
-  private final class RdmaLeg implements BlockAssembler.Outcome {
+  private final class RdmaLeg implements Assembler.Outcome {
     private final Route.Rdma route;
-    private final BlockCall call;
+    private final FetchCall call;
     private final TaskFetches task;
     private final long startNanos = System.nanoTime();
     private int arrivedCount;
     private int endedCount;
 
-    RdmaLeg(Route.Rdma route, BlockCall call, TaskFetches task) {
+    RdmaLeg(Route.Rdma route, FetchCall call, TaskFetches task) {
       this.route = route;
       this.call = call;
       this.task = task;
     }
 
     @Override
-    public void onBlock(int index, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
+    public void onBlock(int index, Destination assembly, ManagedBuffer block, boolean pushed) {
       if (trust.isLost()) {
         assembly.discard();
         onFailure(new int[] {index}, FallbackReason.VERIFY_MISMATCH);
@@ -141,7 +145,7 @@ public final class FetchRouter implements AutoCloseable {
     @Override
     public void onFailure(int[] indexes, FallbackReason reason) {
       end(indexes.length);
-      BlockCall rest = call.only(indexes);
+      FetchCall rest = call.only(indexes);
       tcpTurns.run(
           rest,
           WantedBlock::onFailure,
@@ -159,7 +163,7 @@ public final class FetchRouter implements AutoCloseable {
       }
     }
 
-    private void deliver(int index, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
+    private void deliver(int index, Destination assembly, ManagedBuffer block, boolean pushed) {
       task.counts.countRdma(block.size(), pushed);
       try {
         call.blocks().get(index).onArrival(block, new RdmaBlock(call, index, block, trust));
@@ -171,8 +175,8 @@ public final class FetchRouter implements AutoCloseable {
       }
     }
 
-    private void verify(int index, BlockAssembly assembly, ManagedBuffer block, boolean pushed) {
-      BlockCall one = call.only(index);
+    private void verify(int index, Destination assembly, ManagedBuffer block, boolean pushed) {
+      FetchCall one = call.only(index);
       BiConsumer<WantedBlock, ManagedBuffer> onCopy =
           (wanted, copy) -> {
             FallbackReason reason = FallbackReason.VERIFY_MISMATCH;

@@ -1,7 +1,6 @@
 package io.rdmashuffle.spark.fetch;
 
 import io.rdmashuffle.spark.compat.ForwardingClient;
-import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.format.BlockNames;
 import java.io.IOException;
 import java.util.List;
@@ -14,14 +13,15 @@ import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.ShuffleBlockId;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The client of one of Spark's shuffle readers. What is not a fetch goes to Spark's own client. */
 public final class RdmaBlockStoreClient extends ForwardingClient {
-  private static final Logger LOG = Loggers.of(RdmaBlockStoreClient.class);
+  private static final Logger LOG = LoggerFactory.getLogger(RdmaBlockStoreClient.class);
 
   private final FetchRouter router;
   private final TaskFetches task;
-  private final NamedBlocks named = new NamedBlocks();
+  private final RdmaArrivals named = new RdmaArrivals();
 
   RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp, TaskFetches task) {
     super(tcp);
@@ -39,7 +39,7 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
       @Nullable DownloadFileManager downloads) {
     List<WantedBlock> blocks = Stream.of(blockIds).map(id -> named.want(id, listener)).toList();
     router.fetch(
-        new BlockCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
+        new FetchCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
         named.failedToDecode(blockIds),
         task);
   }

@@ -28,7 +28,7 @@ public final class ReaderFetches implements AutoCloseable {
       BlockRequest request,
       @Nullable DownloadFileManager downloads) {
     router.fetch(
-        new BlockCall(
+        new FetchCall(
             tcp, server.host(), server.port(), server.executorId(), blocks, request, downloads),
         false,
         task);
@@ -47,7 +47,7 @@ public final class ReaderFetches implements AutoCloseable {
     return client;
   }
 
-  /** The task has ended: cancels its fetches. */
+  /** The reader or its task has ended: cancels its fetches. */
   @Override
   public synchronized void close() {
     task.end();

@@ -32,32 +32,28 @@ public final class RouteRule {
           FallbackReason.TIMEOUT);
 
   private final Supplier<Status> status;
-  private final Trust trust;
+
   private final ExecutorLocator executors;
   private final @Nullable ServiceLocator services;
 
   /** {@code services} is null unless the application uses external shuffle services. */
   public RouteRule(
-      Supplier<Status> status,
-      Trust trust,
-      ExecutorLocator executors,
-      @Nullable ServiceLocator services) {
+      Supplier<Status> status, ExecutorLocator executors, @Nullable ServiceLocator services) {
+
     this.status = status;
-    this.trust = trust;
+
     this.executors = executors;
     this.services = services;
   }
 
-  Route first(BlockCall call, boolean failedToDecode) {
+  Route first(FetchCall call, boolean failedToDecode) {
     if (call.executorId().equals(MERGER)) {
       return new Route.Tcp(FallbackReason.PUSH_MERGED);
     }
     if (status.get() instanceof Status.Down down) {
       return new Route.Tcp(down.reason());
     }
-    if (trust.isLost()) {
-      return new Route.Tcp(FallbackReason.VERIFY_MISMATCH);
-    }
+
     if (failedToDecode) {
       return new Route.Tcp(FallbackReason.REPEATED_REQUEST);
     }
@@ -79,7 +75,7 @@ public final class RouteRule {
   }
 
   /** For the blocks that a route over RDMA has handed back. */
-  Route after(Route.Rdma failed, BlockCall rest, FallbackReason reason) {
+  Route after(Route.Rdma failed, FetchCall rest, FallbackReason reason) {
     if (failed.isService()) {
       if (PEER_FAULTS.contains(reason)) {
         requireNonNull(services).doubt(rest.host(), rest.port());
@@ -93,7 +89,7 @@ public final class RouteRule {
   }
 
   /** With a service, that is whom a call's host and port name. */
-  private Route serviceOrTcp(BlockCall call, FallbackReason reason) {
+  private Route serviceOrTcp(FetchCall call, FallbackReason reason) {
     if (services == null) {
       return new Route.Tcp(reason);
     }

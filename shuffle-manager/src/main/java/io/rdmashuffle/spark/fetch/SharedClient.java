@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * the blocks, so only what it does next can tell us of a damaged one. For any thread.
  */
 public final class SharedClient extends ForwardingClient {
-  /** What the executor has once RDMA has started. */
+  /** What the executor fetches with. */
   public record Started(FetchRouter router, RunningTasks tasks, SparkSettings settings) {}
 
   private final Supplier<Optional<Started>> executor;
@@ -37,7 +37,7 @@ public final class SharedClient extends ForwardingClient {
   /** Not by task, since both sides of a self-join read the same blocks. */
   private final Map<Object, Set<String>> broughtByIterator = new WeakHashMap<>();
 
-  /** {@code executor} may block while RDMA starts, and is empty if it did not. */
+  /** {@code executor} is empty if all must be left to Spark. */
   public SharedClient(BlockStoreClient tcp, Supplier<Optional<Started>> executor) {
     super(tcp);
     this.executor = executor;
@@ -63,7 +63,7 @@ public final class SharedClient extends ForwardingClient {
             .map(id -> new NamedBlock(id, listener, (name, unused) -> brought.add(name)))
             .toList();
     started.router.fetch(
-        new BlockCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
+        new FetchCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
         brought.contains(blockIds[0]) || (task != null && mayHaveFailedOnDamage(task)),
         byTask.of(task, () -> new TaskFetches(started.tasks.countsOf(task))));
   }

@@ -8,17 +8,17 @@ import java.util.concurrent.ExecutorService;
 import java.util.function.BiConsumer;
 
 /**
- * Runs what may block in Spark's TCP client, off the transport's threads. Calls for one peer run in
- * turn, so that connecting to a dead one holds only one thread.
+ * Runs what may block in Spark's TCP client, off the transport's threads. Calls for one host run in
+ * turn, so that a dead host holds only one thread, however many executors it had.
  */
 final class TcpTurns implements AutoCloseable {
   private final ExecutorService threads = Threads.pool("rdma-fallback", 8);
-  private final Map<String, CompletableFuture<?>> lastByPeer = new ConcurrentHashMap<>();
+  private final Map<String, CompletableFuture<?>> lastByHost = new ConcurrentHashMap<>();
 
   /** If the step throws, every block of the call fails. */
-  void run(BlockCall call, BiConsumer<WantedBlock, Throwable> onFailure, Runnable step) {
+  void run(FetchCall call, BiConsumer<WantedBlock, Throwable> onFailure, Runnable step) {
     CompletableFuture<?> done = new CompletableFuture<>();
-    CompletableFuture<?> previous = lastByPeer.put(call.executorId(), done);
+    CompletableFuture<?> previous = lastByHost.put(call.host(), done);
     var unused =
         (previous == null ? CompletableFuture.completedFuture(null) : previous)
             .thenRunAsync(
@@ -30,7 +30,7 @@ final class TcpTurns implements AutoCloseable {
                     // it waiting.
                     call.blocks().forEach(block -> onFailure.accept(block, e));
                   } finally {
-                    lastByPeer.remove(call.executorId(), done);
+                    lastByHost.remove(call.host(), done);
                     done.complete(null);
                   }
                 },

@@ -1,33 +1,42 @@
 package io.rdmashuffle.spark.fetch;
 
-import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NettyManagedBuffer;
 import org.apache.spark.network.buffer.NioManagedBuffer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Whether this executor believes what RDMA brings it. One block that differs from its TCP copy ends
  * that for every peer, since nothing tells which of the two cards changed it. For any thread.
  */
 public final class Trust {
-  private static final Logger LOG = Loggers.of(Trust.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Trust.class);
   private static final int COMPARE_BYTES = 64 << 10;
 
   private final double verifyFraction;
-  private final AtomicBoolean lost = new AtomicBoolean();
+  private final AtomicReference<Status.@Nullable Down> loss = new AtomicReference<>();
 
   public Trust(double verifyFraction) {
     this.verifyFraction = verifyFraction;
   }
 
   boolean isLost() {
-    return lost.get();
+    return loss.get() != null;
+  }
+
+  /** What this executor must report, given how its transport fares. */
+  public Status statusGiven(Status ofTransport) {
+    return Objects.requireNonNullElse(loss.get(), ofTransport);
   }
 
   boolean wantsSample() {
@@ -47,13 +56,13 @@ public final class Trust {
   }
 
   void lose(String description) {
-    if (lost.compareAndSet(false, true)) {
-      LOG.error(
-          "RDMA is off for good on this executor, using TCP: {} differed"
-              + " from its TCP copy. Earlier blocks may have been corrupt too, unless they had"
-              + " checksums, as all of lz4 and our own zstd have. Check both cards and their"
-              + " firmware.",
-          description);
+    String explanation =
+        description
+            + " differed from its TCP copy. Earlier blocks may have been corrupt too, unless they"
+            + " had checksums, as all of lz4 and our own zstd have. Check both cards and their"
+            + " firmware.";
+    if (loss.compareAndSet(null, new Status.Down(FallbackReason.VERIFY_MISMATCH, explanation))) {
+      LOG.error("RDMA is off for good on this executor, using TCP: {}", explanation);
     }
   }
 

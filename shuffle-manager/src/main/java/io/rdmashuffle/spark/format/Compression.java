@@ -2,6 +2,7 @@ package io.rdmashuffle.spark.format;
 
 import java.io.OutputStream;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
@@ -22,32 +23,43 @@ import org.jspecify.annotations.Nullable;
 public record Compression(
     @Nullable Function<OutputStream, Encoder> encoders, @Nullable Supplier<Decoder> decoders) {
 
+  private static final int USUAL_FRAME_BYTES = 32 << 10;
+
   /** It goes by the codec's name, since a user's own class may not be loadable yet. */
   public static Compression of(SparkConf conf) {
     package$ keys = package$.MODULE$;
     if (!(Boolean) conf.get(keys.SHUFFLE_COMPRESS())) {
-      return new Compression(out -> new StreamEncoder(out, same -> same), PlainDecoder::new);
+      return new Compression(
+          out -> new StreamEncoder(out, same -> same, 8 << 10), PlainDecoder::new);
     }
     String codec = conf.get(keys.IO_COMPRESSION_CODEC());
-    Function<OutputStream, Encoder> sparks =
-        out ->
-            new StreamEncoder(
-                out, CompressionCodec$.MODULE$.createCodec(conf, codec)::compressedOutputStream);
+    IntFunction<Function<OutputStream, Encoder>> sparks =
+        frameBytes ->
+            out ->
+                new StreamEncoder(
+                    out,
+                    CompressionCodec$.MODULE$.createCodec(conf, codec)::compressedOutputStream,
+                    frameBytes);
     if (names(codec, "lz4", LZ4CompressionCodec.class)) {
       long frameBytes = (Long) conf.get(keys.IO_COMPRESSION_LZ4_BLOCKSIZE());
       return new Compression(
-          Lz4Frame.allows(frameBytes) ? out -> new Lz4Encoder(out, (int) frameBytes) : sparks,
+          Lz4Frame.allows(frameBytes)
+              ? out -> new Lz4Encoder(out, (int) frameBytes)
+              : sparks.apply(USUAL_FRAME_BYTES),
           Lz4Decoder::new);
     }
     if (names(codec, "zstd", ZStdCompressionCodec.class)) {
       int level = (Integer) conf.get(keys.IO_COMPRESSION_ZSTD_LEVEL());
       return new Compression(
-          tunesZstdStreams(conf) ? sparks : out -> new ZstdEncoder(out, level), ZstdDecoder::new);
+          tunesZstdStreams(conf)
+              ? sparks.apply(ZstdEncoder.FRAME_BYTES)
+              : out -> new ZstdEncoder(out, level),
+          ZstdDecoder::new);
     }
     boolean concatenates =
         names(codec, "snappy", SnappyCompressionCodec.class)
             || names(codec, "lzf", LZFCompressionCodec.class);
-    return new Compression(concatenates ? sparks : null, null);
+    return new Compression(concatenates ? sparks.apply(USUAL_FRAME_BYTES) : null, null);
   }
 
   private static boolean names(String codec, String shortName, Class<?> type) {

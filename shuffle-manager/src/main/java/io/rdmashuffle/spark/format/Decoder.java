@@ -26,7 +26,7 @@ public abstract class Decoder implements AutoCloseable {
   final byte[] windowOf(int length) {
     if (window.length < length) {
       // With some room, or a series of growing blocks would each allocate.
-      window = new byte[length + Math.min(length, 32 << 10)];
+      window = new byte[Math.max(length, Math.min(2 * length, 32 << 10))];
     }
     return window;
   }

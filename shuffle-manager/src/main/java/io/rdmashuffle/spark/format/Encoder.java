@@ -6,8 +6,9 @@ import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compresses one piece after another into a stream, with the same state. Spark's reader takes any
- * series of pieces for one block. Closing it leaves the stream open.
+ * Compresses bytes into frames, with the same state for all. A piece is a series of frames with the
+ * codec's ending, and Spark's reader takes any series of pieces for one block. No frame depends on
+ * another, so one encoder can serve many partitions in turn. Closing it leaves the stream open.
  */
 public abstract class Encoder implements AutoCloseable {
   private static final int FIRST_BUFFER_BYTES = 2 << 10;
@@ -19,6 +20,16 @@ public abstract class Encoder implements AutoCloseable {
   Encoder(int frameBytes) {
     this.frameBytes = frameBytes;
     plain = new byte[Math.min(frameBytes, FIRST_BUFFER_BYTES)];
+  }
+
+  /** The most bytes that go into one frame. */
+  public final int frameBytes() {
+    return frameBytes;
+  }
+
+  /** Whether Spark's stream for this codec keeps a frame's worth of bytes outside the heap. */
+  public boolean buffersOffHeap() {
+    return false;
   }
 
   /** The bytes are addressed as {@link Platform} addresses them. */
@@ -37,7 +48,15 @@ public abstract class Encoder implements AutoCloseable {
     }
   }
 
-  /** Writes out the rest of a piece, which must not be empty. */
+  /** Writes out all that was appended, so that another partition's bytes can follow. */
+  public void endFrame() throws IOException {
+    flush();
+  }
+
+  /**
+   * Writes out the rest of a piece, of which at least one byte must have been appended since the
+   * last frame.
+   */
   public final void endPiece() throws IOException {
     flush();
     writeEnd();

@@ -12,7 +12,8 @@ import java.util.Arrays;
  * <pre>size:4, big-endian  bytes</pre>
  *
  * A row stays where it is until the next is asked for. Most lie in the window. One that reaches the
- * window's end is copied, so that looking for more rows can't overwrite it.
+ * window's end is copied, so that looking for more rows can't overwrite it. Each block has its own
+ * copy, so its last row stays for good, as under Spark's reader.
  */
 public final class RowCursor {
   /** The decoded bytes of a series of blocks. */
@@ -29,12 +30,15 @@ public final class RowCursor {
   private static final VarHandle SIZE =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
 
+  private static final byte[] NOTHING = {};
+
   private final Windows windows;
-  private byte[] window = new byte[0];
+  private byte[] window = NOTHING;
   private int position;
   private int limit;
   private boolean inBlock;
-  private byte[] copy = new byte[256];
+  private byte[] copy = NOTHING;
+  private boolean isNewBlock;
   private boolean isCopied;
   private int rowSize;
 
@@ -49,16 +53,24 @@ public final class RowCursor {
 
   public boolean hasNext() throws IOException {
     while (position == limit) {
-      if (!inBlock && !windows.nextBlock()) {
-        return false;
+      if (!inBlock) {
+        if (!windows.nextBlock()) {
+          return false;
+        }
+        isNewBlock = true;
       }
       inBlock = nextWindow();
     }
     return true;
   }
 
-  /** Moves to the next row, which must exist. */
-  public void next() throws IOException {
+  /** Moves to the next row, which must exist, and says whether it is the first of its block. */
+  public boolean next() throws IOException {
+    boolean isFirst = isNewBlock;
+    if (isFirst) {
+      isNewBlock = false;
+      copy = NOTHING;
+    }
     int afterSize = limit - position - Integer.BYTES;
     if (afterSize > 0) {
       int size = (int) SIZE.get(window, position);
@@ -66,10 +78,11 @@ public final class RowCursor {
         position += Integer.BYTES + size;
         rowSize = size;
         isCopied = false;
-        return;
+        return isFirst;
       }
     }
     copyRow();
+    return isFirst;
   }
 
   public byte[] rowArray() {

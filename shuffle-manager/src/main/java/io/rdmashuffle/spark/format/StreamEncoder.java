@@ -12,8 +12,8 @@ final class StreamEncoder extends Encoder {
   private final UnaryOperator<OutputStream> codec;
   private @Nullable OutputStream piece;
 
-  StreamEncoder(OutputStream out, UnaryOperator<OutputStream> codec) {
-    super(32 << 10);
+  StreamEncoder(OutputStream out, UnaryOperator<OutputStream> codec, int frameBytes) {
+    super(frameBytes);
     this.codec = codec;
     shielded =
         new FilterOutputStream(out) {
@@ -25,6 +25,17 @@ final class StreamEncoder extends Encoder {
           @Override
           public void close() {}
         };
+  }
+
+  @Override
+  public boolean buffersOffHeap() {
+    return frameBytes() == ZstdEncoder.FRAME_BYTES;
+  }
+
+  /** A stream's frames may depend on each other. */
+  @Override
+  public void endFrame() throws IOException {
+    endPiece();
   }
 
   @Override

@@ -8,26 +8,29 @@ import org.apache.spark.storage.StorageUtils;
 import org.apache.spark.unsafe.Platform;
 
 /**
- * A window is one of our frames, whose checksum has been checked, or a stretch of one of Spark's,
- * which have none and may be of any length.
+ * Decompresses one of our frames whole, so that its checksum is checked before any of it is given
+ * out. Spark's frames have no checksum and may be of any length, so they come a stretch at a time.
  */
 final class ZstdDecoder extends Decoder {
-  /** More than our frames, so that a full window never hides one's checksum. */
-  private static final int WINDOW_BYTES = ZstdEncoder.FRAME_BYTES + 1;
+  /** More than our frames, so that a full buffer never hides one's checksum. */
+  private static final int PLAIN_BYTES = ZstdEncoder.FRAME_BYTES + 1;
+
+  private static final int WINDOW_BYTES = 32 << 10;
 
   private static final int STAGING_BYTES = 16 << 10;
 
   private final ZstdDecompressCtx context = new ZstdDecompressCtx();
 
   /** The library streams only between direct buffers. */
-  private final ByteBuffer memory = Platform.allocateDirectBuffer(WINDOW_BYTES + STAGING_BYTES);
+  private final ByteBuffer memory = Platform.allocateDirectBuffer(PLAIN_BYTES + STAGING_BYTES);
 
-  private final ByteBuffer plain = memory.slice(0, WINDOW_BYTES);
-  private final ByteBuffer staging = memory.slice(WINDOW_BYTES, STAGING_BYTES);
+  private final ByteBuffer plain = memory.slice(0, PLAIN_BYTES).limit(0);
+  private final ByteBuffer staging = memory.slice(PLAIN_BYTES, STAGING_BYTES);
   private boolean inFrame;
 
   @Override
   public void reset() {
+    plain.limit(0);
     if (inFrame) {
       context.reset();
       inFrame = false;
@@ -36,6 +39,15 @@ final class ZstdDecoder extends Decoder {
 
   @Override
   public int decode(StoredBytes block) throws IOException {
+    if (!plain.hasRemaining()) {
+      fill(block);
+    }
+    int length = Math.min(plain.remaining(), WINDOW_BYTES);
+    plain.get(windowOf(length), 0, length);
+    return length;
+  }
+
+  private void fill(StoredBytes block) throws IOException {
     plain.clear();
     while (inFrame ? plain.hasRemaining() : plain.position() == 0 && block.remaining() > 0) {
       if (block.remaining() > 0) {
@@ -48,9 +60,7 @@ final class ZstdDecoder extends Decoder {
         }
       }
     }
-    int length = plain.position();
-    plain.get(0, windowOf(length), 0, length);
-    return length;
+    plain.flip();
   }
 
   private void feed(ByteBuffer part) throws IOException {

@@ -23,6 +23,11 @@ final class ZstdEncoder extends Encoder {
   }
 
   @Override
+  public boolean buffersOffHeap() {
+    return true;
+  }
+
+  @Override
   void writeFrame(byte[] plain, int length) throws IOException {
     if (frame.length < Zstd.compressBound(length)) {
       frame = new byte[(int) Zstd.compressBound(plain.length)];

@@ -1,6 +1,6 @@
 package io.rdmashuffle.spark.read;
 
-import io.rdmashuffle.spark.compat.Sorters;
+import io.rdmashuffle.spark.compat.StockSorter;
 import java.util.function.Supplier;
 import org.apache.spark.Aggregator;
 import org.apache.spark.InterruptibleIterator;
@@ -37,10 +37,10 @@ final class CombiningReader<K, C> implements ShuffleReader<K, C> {
     }
     return new InterruptibleIterator<>(
         task,
-        Sorters.aggregateToo()
-            ? Sorters.create(task, sortersAggregator(), dependency)
+        StockSorter.aggregateToo()
+            ? StockSorter.create(task, sortersAggregator(), dependency)
                 .insertAllAndUpdateMetrics(typed(fetched))
-            : Sorters.create(task, Option.empty(), dependency)
+            : StockSorter.create(task, Option.empty(), dependency)
                 .insertAllAndUpdateMetrics(typed(aggregated(fetched))));
   }
 

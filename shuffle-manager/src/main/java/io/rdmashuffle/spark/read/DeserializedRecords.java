@@ -15,14 +15,14 @@ import scala.collection.Iterator;
 
 /** The records of all blocks, as the shuffle's serializer reads them, counted. */
 final class DeserializedRecords extends AbstractIterator<Tuple2<Object, Object>> {
-  private final Reading reading;
+  private final ReaderContext reading;
   private final SerializerInstance serializer;
-  private final BlockStreams streams;
+  private final RecordStreams streams;
   private @Nullable Iterator<Tuple2<Object, Object>> current;
   private @Nullable InputStream unread;
   private boolean finished;
 
-  DeserializedRecords(Reading reading, Serializer serializer, BlockStreams streams) {
+  DeserializedRecords(ReaderContext reading, Serializer serializer, RecordStreams streams) {
     this.reading = reading;
     this.serializer = serializer.newInstance();
     this.streams = streams;

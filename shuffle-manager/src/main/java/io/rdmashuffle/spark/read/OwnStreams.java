@@ -5,11 +5,11 @@ import java.io.InputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Streams over our decoder's windows. */
-final class OwnStreams implements BlockStreams {
-  private final DecodedBlocks blocks;
+final class OwnStreams implements RecordStreams {
+  private final DecodedInput blocks;
   private long bytesRead;
 
-  OwnStreams(DecodedBlocks blocks) {
+  OwnStreams(DecodedInput blocks) {
     this.blocks = blocks;
   }
 
@@ -28,13 +28,17 @@ final class OwnStreams implements BlockStreams {
     return bytesRead;
   }
 
+  /**
+   * One block. As with Spark's buffers, a read is short, and nothing is available, only at its end.
+   */
   private final class WindowStream extends InputStream {
     private int position;
     private int limit;
+    private boolean hasEnded;
 
     @Override
     public int read() throws IOException {
-      if (!hasMore()) {
+      if (available() == 0) {
         return -1;
       }
       bytesRead++;
@@ -43,27 +47,25 @@ final class OwnStreams implements BlockStreams {
 
     @Override
     public int read(byte[] target, int offset, int length) throws IOException {
-      if (length > 0 && !hasMore()) {
-        return -1;
+      int done = 0;
+      while (done < length && available() > 0) {
+        int count = Math.min(length - done, limit - position);
+        System.arraycopy(blocks.window(), position, target, offset + done, count);
+        position += count;
+        done += count;
       }
-      int count = Math.min(length, available());
-      System.arraycopy(blocks.window(), position, target, offset, count);
-      position += count;
-      bytesRead += count;
-      return count;
+      bytesRead += done;
+      return done == 0 && length > 0 ? -1 : done;
     }
 
     @Override
-    public int available() {
-      return limit - position;
-    }
-
-    private boolean hasMore() throws IOException {
-      if (position == limit) {
+    public int available() throws IOException {
+      if (position == limit && !hasEnded) {
         limit = blocks.nextWindow();
         position = 0;
+        hasEnded = limit == 0;
       }
-      return limit > 0;
+      return limit - position;
     }
   }
 }

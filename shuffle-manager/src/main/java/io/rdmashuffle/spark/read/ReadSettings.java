@@ -20,6 +20,14 @@ record ReadSettings(
     boolean hasChecksums,
     String checksumAlgorithm) {
 
+  /**
+   * A request is full at a fifth of what may be in flight, so that several servers are at work at
+   * once.
+   */
+  long requestBytes() {
+    return maxBytesInFlight / 5;
+  }
+
   static ReadSettings of(SparkConf conf) {
     package$ keys = package$.MODULE$;
     return new ReadSettings(

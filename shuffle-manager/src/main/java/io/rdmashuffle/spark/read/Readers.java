@@ -11,8 +11,8 @@ import io.rdmashuffle.spark.report.StockReason;
 import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.spark.sort.Sorter;
 import io.rdmashuffle.transport.api.Settings.Implementation;
+import io.rdmashuffle.transport.files.OpenOutputs;
 import java.util.Comparator;
-import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.MapOutputTracker;
 import org.apache.spark.MapSizesByExecutorId;
@@ -38,8 +38,9 @@ public final class Readers implements AutoCloseable {
   private final ReadSettings settings;
   private final SpillLimits spillLimits;
   private final Compression compression;
-  private final OpenOutputs outputs;
-  private final @Nullable StockReason standingReason;
+  private final IndexShuffleBlockResolver files;
+  private final OpenOutputs outputs = new OpenOutputs();
+  private final StockReason standingReason;
   private final boolean blocksConcatenate;
 
   public Readers(SparkEnv env, IndexShuffleBlockResolver files, Compression compression) {
@@ -47,7 +48,7 @@ public final class Readers implements AutoCloseable {
     settings = ReadSettings.of(env.conf());
     spillLimits = SpillLimits.of(env.conf());
     this.compression = compression;
-    outputs = new OpenOutputs(files);
+    this.files = files;
     boolean isEncrypted = env.serializerManager().encryptionEnabled();
     boolean isOldProtocol =
         (Boolean) env.conf().get(package$.MODULE$.SHUFFLE_USE_OLD_FETCH_PROTOCOL());
@@ -60,7 +61,7 @@ public final class Readers implements AutoCloseable {
     } else if (settings.checksEarly()) {
       standingReason = StockReason.EARLY_CHECK;
     } else {
-      standingReason = compression.decoders() == null ? StockReason.CODEC : null;
+      standingReason = compression.decoders() == null ? StockReason.CODEC : StockReason.NONE;
     }
   }
 
@@ -82,8 +83,8 @@ public final class Readers implements AutoCloseable {
             && dependency.serializer().supportsRelocationOfSerializedObjects();
     StockReason reason = setting == Implementation.STOCK ? StockReason.SETTING : whyStock(isMerged);
     counts.countUse(Step.READ, reason);
-    Reading reading = new Reading(env, task, settings, fetches, metrics);
-    if (reason != null) {
+    ReaderContext reading = new ReaderContext(env, task, settings, fetches, metrics);
+    if (reason != StockReason.NONE) {
       return new CombiningReader<>(
           dependency,
           task,
@@ -91,8 +92,7 @@ public final class Readers implements AutoCloseable {
               new DeserializedRecords(
                   reading, dependency.serializer(), new StockStreams(reading, sizes, inBatches)));
     }
-    Supplier<DecodedBlocks> blocks =
-        () -> startBlocks(reading, MapBlock.byServer(sizes, inBatches));
+    Supplier<DecodedInput> blocks = () -> startBlocks(reading, sizes, inBatches);
     SqlRows rows = SqlRows.of(dependency.serializer());
     if (rows != null) {
       return new CombiningReader<>(
@@ -111,8 +111,10 @@ public final class Readers implements AutoCloseable {
                 reading, dependency.serializer(), new OwnStreams(blocks.get())));
   }
 
-  private @Nullable StockReason whyStock(boolean isMerged) {
-    return standingReason == null && isMerged ? StockReason.PUSH_MERGED : standingReason;
+  private StockReason whyStock(boolean isMerged) {
+    return standingReason == StockReason.NONE && isMerged
+        ? StockReason.PUSH_MERGED
+        : standingReason;
   }
 
   private MapSizesByExecutorId locate(int shuffleId, ReadRange range, boolean isMerged) {
@@ -128,11 +130,12 @@ public final class Readers implements AutoCloseable {
             true);
   }
 
-  private DecodedBlocks startBlocks(Reading reading, List<List<MapBlock>> byServer) {
-    DecodedBlocks blocks =
-        new DecodedBlocks(
+  private DecodedInput startBlocks(
+      ReaderContext reading, MapSizesByExecutorId sizes, boolean inBatches) {
+    DecodedInput blocks =
+        new DecodedInput(
             reading,
-            new BlockSupply(reading, outputs, byServer),
+            new Supply(reading, new LocalSupply(reading, files, outputs), sizes, inBatches),
             requireNonNull(compression.decoders()).get());
     blocks.start();
     return blocks;
@@ -140,7 +143,7 @@ public final class Readers implements AutoCloseable {
 
   @SuppressWarnings("unchecked")
   private <K, C> Iterator<Product2<K, C>> sorted(
-      Reading reading, ShuffleDependency<K, ?, C> dependency, OwnStreams streams) {
+      ReaderContext reading, ShuffleDependency<K, ?, C> dependency, OwnStreams streams) {
     Serializer serializer = dependency.serializer();
     Comparator<@Nullable Object> keyOrder =
         (Comparator<@Nullable Object>) dependency.keyOrdering().get();

@@ -12,23 +12,20 @@ import org.jspecify.annotations.Nullable;
  * in flight from its request until the task takes it.
  */
 final class RequestQueue {
-  /** So that several servers are at work at once. */
-  private static final int REQUESTS_PER_WINDOW = 5;
-
   /** Blocks of one server. */
   static final class Request {
-    final List<MapBlock> blocks;
+    final List<Address> blocks;
     final long bytes;
     final int retries;
     private final Server server;
-    private final List<MapBlock> toRepeat = new ArrayList<>();
+    private final List<Address> toRepeat = new ArrayList<>();
     private int untaken;
 
-    private Request(Server server, List<MapBlock> blocks, int retries) {
+    private Request(Server server, List<Address> blocks, int retries) {
       this.server = server;
       this.blocks = blocks;
       this.retries = retries;
-      bytes = blocks.stream().mapToLong(MapBlock::estimatedBytes).sum();
+      bytes = blocks.stream().mapToLong(Address::estimatedBytes).sum();
       untaken = blocks.size();
     }
   }
@@ -43,25 +40,28 @@ final class RequestQueue {
   private long bytesInFlight;
   private int requestsInFlight;
 
-  RequestQueue(ReadSettings limits, List<List<MapBlock>> byServer) {
+  RequestQueue(ReadSettings limits, List<List<Address>> byServer) {
     this.limits = limits;
     List<Request> requests = new ArrayList<>();
-    for (List<MapBlock> blocks : byServer) {
+    for (List<Address> blocks : byServer) {
       Server server = new Server();
       int first = 0;
       long bytes = 0;
       for (int end = 1; end <= blocks.size(); end++) {
         bytes += blocks.get(end - 1).estimatedBytes();
         if (end == blocks.size()
-            || bytes >= limits.maxBytesInFlight() / REQUESTS_PER_WINDOW
-            || end - first == limits.maxBlocksPerServer()) {
+            || bytes >= limits.requestBytes()
+            || end - first == limits.maxBlocksPerServer()
+            // Spark's request has room for only one batch of each map.
+            || (blocks.get(end).isBatch()
+                && blocks.get(end).mapId() == blocks.get(end - 1).mapId())) {
           requests.add(new Request(server, blocks.subList(first, end), 0));
           first = end;
           bytes = 0;
         }
       }
     }
-    // Or every task would begin with the same server.
+    // A random order spreads the tasks' first requests over all servers.
     Collections.shuffle(requests);
     waiting = new ArrayDeque<>(requests);
   }
@@ -97,7 +97,7 @@ final class RequestQueue {
   }
 
   /** Returns whether that was the request's last block. */
-  boolean onTaken(Request request, MapBlock block, boolean mustRepeat) {
+  boolean onTaken(Request request, Address block, boolean mustRepeat) {
     Server server = request.server;
     bytesInFlight -= block.estimatedBytes();
     server.blocksInFlight--;

@@ -10,23 +10,24 @@ import scala.Tuple2;
 import scala.collection.AbstractIterator;
 import scala.collection.Iterator;
 
-/** SQL's rows, pointing into the decoded bytes. As with stock, the one row and pair are reused. */
+/**
+ * SQL's rows, pointing into the decoded bytes. As under Spark's reader, each block has one row
+ * object, and one pair, for all its rows.
+ */
 final class Rows extends AbstractIterator<Tuple2<Integer, UnsafeRow>> {
   private final TaskContext task;
-  private final DecodedBlocks blocks;
+  private final DecodedInput blocks;
   private final RowCursor cursor;
-  private final UnsafeRow row;
-  private final Tuple2<Integer, UnsafeRow> pair;
+  private Tuple2<Integer, UnsafeRow> pair;
 
-  private Rows(TaskContext task, DecodedBlocks blocks, int fieldCount) {
+  private Rows(TaskContext task, DecodedInput blocks, int fieldCount) {
     this.task = task;
     this.blocks = blocks;
     cursor = new RowCursor(blocks);
-    row = new UnsafeRow(fieldCount);
-    pair = new Tuple2<>(0, row);
+    pair = new Tuple2<>(0, new UnsafeRow(fieldCount));
   }
 
-  static Iterator<?> of(TaskContext task, DecodedBlocks blocks, int fieldCount) {
+  static Iterator<?> of(TaskContext task, DecodedInput blocks, int fieldCount) {
     return new Rows(task, blocks, fieldCount);
   }
 
@@ -51,16 +52,19 @@ final class Rows extends AbstractIterator<Tuple2<Integer, UnsafeRow>> {
       throw new NoSuchElementException();
     }
     try {
-      cursor.next();
+      if (cursor.next()) {
+        pair = new Tuple2<>(0, new UnsafeRow(pair._2().numFields()));
+      }
     } catch (IOException e) {
       blocks.blame(e);
       Platform.throwException(e);
     }
     blocks.countRecord();
-    row.pointTo(
-        cursor.rowArray(),
-        Platform.BYTE_ARRAY_OFFSET + (long) cursor.rowOffset(),
-        cursor.rowSize());
+    pair._2()
+        .pointTo(
+            cursor.rowArray(),
+            Platform.BYTE_ARRAY_OFFSET + (long) cursor.rowOffset(),
+            cursor.rowSize());
     return pair;
   }
 }

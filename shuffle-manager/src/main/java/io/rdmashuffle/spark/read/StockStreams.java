@@ -12,12 +12,12 @@ import scala.Tuple2;
 import scala.collection.Iterator;
 
 /** Spark's own fetcher and codecs, over our client. */
-final class StockStreams implements BlockStreams {
-  private final Reading reading;
+final class StockStreams implements RecordStreams {
+  private final ReaderContext reading;
   private final Iterator<Tuple2<BlockId, InputStream>> streams;
   private @Nullable RdmaBlock current;
 
-  StockStreams(Reading reading, MapSizesByExecutorId sizes, boolean inBatches) {
+  StockStreams(ReaderContext reading, MapSizesByExecutorId sizes, boolean inBatches) {
     this.reading = reading;
     ReadSettings settings = reading.settings();
     streams =
@@ -54,7 +54,13 @@ final class StockStreams implements BlockStreams {
 
   @Override
   public @Nullable InputStream next() {
-    return streams.hasNext() ? streams.next()._2() : null;
+    if (streams.hasNext()) {
+      return streams.next()._2();
+    }
+    // The last block leads to Spark's iterator, and a task may go through thousands of those.
+    current = null;
+    reading.fetches().close();
+    return null;
   }
 
   @Override

@@ -2,9 +2,10 @@ package io.rdmashuffle.spark.report;
 
 import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
-import io.rdmashuffle.spark.compat.Loggers;
+import io.rdmashuffle.spark.messages.Message;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
+import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.Version;
 import java.util.Collections;
 import java.util.Comparator;
@@ -12,11 +13,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import org.apache.commons.collections4.map.LRUMap;
 import org.apache.spark.metrics.source.Source;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * An application's figures, and their totals as the driver's own metrics source. For any thread.
@@ -28,21 +29,22 @@ public final class ClusterStats implements Source {
   /** As many as Spark's own tabs keep by default. */
   private static final int MAX_LISTED = 1000;
 
-  private static final Logger LOG = Loggers.of(ClusterStats.class);
+  private static final Logger LOG = LoggerFactory.getLogger(ClusterStats.class);
 
   private final MetricRegistry registry = new MetricRegistry();
-  private final Map<String, ExecutorStats> live = new HashMap<>();
-  private final Map<String, Map<String, Long>> countsByExecutor = new HashMap<>();
+  private final Map<String, Message.Report> live = new HashMap<>();
+  private final Map<String, Counts> countsByExecutor = new HashMap<>();
   private final Set<String> removed = Collections.newSetFromMap(new LRUMap<>(MAX_REMOVED));
-  private final Map<String, Long> totals = new TreeMap<>();
+
   private final Map<List<Integer>, StageTraffic> stages = new LRUMap<>(MAX_LISTED);
   private final Map<Long, StageTraffic> queries = new LRUMap<>(MAX_LISTED);
   private final Timeline timeline;
+  private Counts totals = new Counts();
   private @Nullable ExecutorStats shortest;
 
   public ClusterStats(long startMillis) {
     timeline = new Timeline(startMillis);
-    for (String name : Counts.ALL) {
+    for (String name : Counts.NAMES) {
       registry.register(name, (Gauge<Long>) () -> total(name));
     }
     for (String name : List.of("pinnedBytes", "connections", "errors")) {
@@ -55,40 +57,29 @@ public final class ClusterStats implements Source {
    * Returns how long that executor should wait: the driver hears at most about 100 reports a
    * second.
    */
-  public synchronized long add(ExecutorStats latest) {
-    String id = latest.executorId();
-    if (!removed.contains(id)) {
-      ExecutorStats earlier = live.put(id, latest);
-      if (addsUpItsOwnTasks(id)) {
-        Map<String, Long> growth = new HashMap<>();
-        Counts.ALL.forEach(
-            name -> growth.put(name, latest.get(name) - (earlier == null ? 0 : earlier.get(name))));
-        count(id, growth, System.currentTimeMillis());
-      }
-      if (latest.get(ExecutorStats.PIN_SHORTFALL)
-          > (shortest == null ? 0 : shortest.get(ExecutorStats.PIN_SHORTFALL))) {
+  public synchronized Message.Pause add(Message.Report report) {
+    if (!removed.contains(report.executorId())) {
+      live.put(report.executorId(), report);
+      ExecutorStats latest = ExecutorStats.of(report, new Counts());
+      if (report.status() instanceof Status.Up
+          && latest.get(ExecutorStats.PIN_SHORTFALL)
+              > (shortest == null ? 0 : shortest.get(ExecutorStats.PIN_SHORTFALL))) {
         shortest = latest;
       }
     }
-    return Math.max(500, 10L * live.size());
+    return new Message.Pause(Math.max(500, 10L * live.size()));
   }
 
-  /** An executor of release 0.1.0, which names no release, sends nothing with its tasks. */
-  synchronized boolean addsUpItsOwnTasks(String executorId) {
-    ExecutorStats executor = live.get(executorId);
-    return executor != null && executor.release().isEmpty();
-  }
-
-  synchronized void count(String executorId, Map<String, Long> counts, long timeMillis) {
+  synchronized void count(String executorId, Counts counts, long timeMillis) {
     count(counts, timeMillis);
     if (!removed.contains(executorId)) {
-      Counts.add(counts, countsByExecutor.computeIfAbsent(executorId, id -> new HashMap<>()));
+      countsByExecutor.merge(executorId, counts, Counts::plus);
     }
   }
 
-  synchronized void count(Map<String, Long> counts, long timeMillis) {
-    Counts.add(counts, totals);
-    timeline.add(Counts.byTransport(counts), timeMillis);
+  synchronized void count(Counts counts, long timeMillis) {
+    totals = totals.plus(counts);
+    timeline.add(counts.byTransport(), timeMillis);
   }
 
   /** Its counts are in the totals already. */
@@ -111,23 +102,24 @@ public final class ClusterStats implements Source {
   }
 
   synchronized long total(String name) {
-    return Counts.get(totals, name);
+    return totals.get(name);
   }
 
   synchronized long sumOverExecutors(String name) {
-    return live.values().stream().mapToLong(executor -> executor.get(name)).sum();
+    return live.values().stream()
+        .mapToLong(executor -> executor.gauges().getOrDefault(name, 0L))
+        .sum();
   }
 
   private synchronized long executorsWithoutRdma() {
-    return live.values().stream().filter(executor -> !executor.trouble().isEmpty()).count();
+    return live.values().stream()
+        .filter(executor -> executor.status() instanceof Status.Down)
+        .count();
   }
 
   /** The byte counts that are not zero. */
   public synchronized Map<String, Long> bytes() {
-    Map<String, Long> bytes = new TreeMap<>(totals);
-    bytes.keySet().retainAll(Counts.BYTES);
-    bytes.values().removeIf(count -> count == 0);
-    return bytes;
+    return totals.bytesByName();
   }
 
   private synchronized String pinAdvice() {
@@ -142,19 +134,21 @@ public final class ClusterStats implements Source {
   }
 
   /** The last word on an application, for its log. */
-  public void logTotals() {
-    Map<String, Long> bytes = bytes();
+  public synchronized void logTotals() {
     String figures =
         "The shuffle moved %s over RDMA (%s of it pushed) and %s over TCP"
             .formatted(
-                Sizes.format(Counts.get(bytes, Counts.RDMA)),
-                Sizes.format(Counts.get(bytes, Counts.PUSHED)),
-                Sizes.format(Counts.get(bytes, Counts.TCP)));
-    // What a session asked for is no cause for a warning.
-    Long wanted = bytes.remove(Counts.nameOf(FallbackReason.MODE_OFF));
-    if (Counts.get(bytes, Counts.TCP) - (wanted == null ? 0 : wanted)
-        > Counts.get(bytes, Counts.RDMA)) {
-      FallbackReason main = Counts.reasons(bytes).get(0);
+                Sizes.format(totals.rdmaBytes()),
+                Sizes.format(totals.pushedBytes()),
+                Sizes.format(totals.tcpBytes()));
+    // What a session asked for, and a new executor's first blocks, are no cause for a warning.
+    List<FallbackReason> faults =
+        totals.reasons().stream()
+            .filter(
+                reason -> reason != FallbackReason.MODE_OFF && reason != FallbackReason.STARTING)
+            .toList();
+    if (faults.stream().mapToLong(totals::tcpBytes).sum() > totals.rdmaBytes()) {
+      FallbackReason main = faults.get(0);
       LOG.warn("{}, mostly for the reason {}. {}", figures, main.label(), main.fix());
     } else {
       LOG.info("{}", (figures + ". " + pinAdvice()).strip());
@@ -166,10 +160,13 @@ public final class ClusterStats implements Source {
         Version.NUMBER,
         pinAdvice(),
         live.values().stream()
-            .map(one -> one.with(countsByExecutor.getOrDefault(one.executorId(), Map.of())))
+            .map(
+                one ->
+                    ExecutorStats.of(
+                        one, countsByExecutor.getOrDefault(one.executorId(), new Counts())))
             .sorted(
                 Comparator.comparing((ExecutorStats executor) -> executor.trouble().isEmpty())
-                    .thenComparingLong(executor -> -executor.get(Counts.TCP))
+                    .thenComparingLong(executor -> -executor.get("tcpBytesRead"))
                     .thenComparingInt(executor -> executor.executorId().length())
                     .thenComparing(ExecutorStats::executorId))
             .toList());
@@ -181,10 +178,10 @@ public final class ClusterStats implements Source {
 
   /** {@code finalTotals} replace those of the same names. */
   synchronized Snapshot snapshot(Map<String, Long> finalTotals, Roster roster) {
-    Map<String, Long> all = new TreeMap<>(totals);
+    Map<String, Long> all = totals.byName();
     all.putAll(finalTotals);
     return new Snapshot(
-        all,
+        Counts.named(all),
         timeline.periodMillis(),
         timeline.bars(),
         queries.values().stream()

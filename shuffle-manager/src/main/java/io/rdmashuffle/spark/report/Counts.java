@@ -1,66 +1,147 @@
 package io.rdmashuffle.spark.report;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
 import io.rdmashuffle.transport.api.FallbackReason;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Counters by their metrics' names, of a task, a stage, an executor or all. A missing one is 0. */
-final class Counts {
-  static final String RDMA = "rdmaBytesRead";
-  static final String PUSHED = "pushedBytesRead";
-  static final String TCP = "tcpBytesRead";
-  static final List<String> BYTES =
-      Stream.concat(
-              Stream.of(RDMA, PUSHED, TCP), Stream.of(FallbackReason.values()).map(Counts::nameOf))
+/**
+ * What a task, a stage, an executor or all of them have counted. Metrics and event logs know each
+ * count by its name. For any thread.
+ */
+@SuppressWarnings("EnumOrdinal") // Each block is counted, so that must not allocate or look up.
+public final class Counts {
+  private static final int RDMA = 0;
+  private static final int PUSHED = 1;
+  private static final int TCP = 2;
+  private static final int FIRST_REASON = 3;
+  private static final int FIRST_USE = FIRST_REASON + FallbackReason.values().length;
+
+  /** In the order of the values. */
+  static final List<String> NAMES =
+      Stream.of(
+              Stream.of("rdmaBytesRead", "pushedBytesRead", "tcpBytesRead"),
+              Stream.of(FallbackReason.values()).map(reason -> "fallbackBytes." + reason.label()),
+              Stream.of(Step.values()).flatMap(step -> step.reasons().stream().map(step::metric)))
+          .flatMap(names -> names)
           .toList();
-  static final List<String> ALL = Stream.concat(BYTES.stream(), Step.metrics()).toList();
 
-  private Counts() {}
+  private final AtomicLongArray values = new AtomicLongArray(NAMES.size());
 
-  static String nameOf(FallbackReason reason) {
-    return "fallbackBytes." + reason.label();
+  /** Names of anything else are left out. */
+  @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+  public static Counts named(Map<String, Long> byName) {
+    Counts counts = new Counts();
+    for (int i = 0; i < NAMES.size(); i++) {
+      counts.values.set(i, byName.getOrDefault(NAMES.get(i), 0L));
+    }
+    return counts;
   }
 
-  static long get(Map<String, Long> counts, String name) {
-    return counts.getOrDefault(name, 0L);
+  /** Those that are not zero. */
+  @JsonValue
+  public Map<String, Long> byName() {
+    return byName(NAMES.size());
   }
 
-  static void add(Map<String, Long> more, Map<String, Long> sums) {
-    more.forEach((name, count) -> sums.merge(name, count, Long::sum));
+  Map<String, Long> bytesByName() {
+    return byName(FIRST_USE);
+  }
+
+  private Map<String, Long> byName(int end) {
+    Map<String, Long> byName = new TreeMap<>();
+    IntStream.range(0, end)
+        .filter(i -> values.get(i) != 0)
+        .forEach(i -> byName.put(NAMES.get(i), values.get(i)));
+    return byName;
+  }
+
+  long get(String name) {
+    return values.get(NAMES.indexOf(name));
+  }
+
+  /** By READ and by push together. */
+  long rdmaBytes() {
+    return values.get(RDMA);
+  }
+
+  long pushedBytes() {
+    return values.get(PUSHED);
+  }
+
+  long tcpBytes() {
+    return values.get(TCP);
+  }
+
+  long tcpBytes(FallbackReason reason) {
+    return values.get(FIRST_REASON + reason.ordinal());
+  }
+
+  long uses(Step step, StockReason reason) {
+    return values.get(placeOf(step, reason));
+  }
+
+  private static int placeOf(Step step, StockReason reason) {
+    return FIRST_USE
+        + (step == Step.WRITE ? 0 : Step.WRITE.reasons().size())
+        + step.reasons().indexOf(reason);
   }
 
   /** By READ, by push and by TCP. */
-  static List<Long> byTransport(Map<String, Long> counts) {
-    return List.of(get(counts, RDMA) - get(counts, PUSHED), get(counts, PUSHED), get(counts, TCP));
+  List<Long> byTransport() {
+    return List.of(rdmaBytes() - pushedBytes(), pushedBytes(), tcpBytes());
   }
 
-  /** The reasons that cost any bytes, the costliest first. */
-  static List<FallbackReason> reasons(Map<String, Long> counts) {
+  /** The reasons for TCP that cost any bytes, the costliest first. */
+  List<FallbackReason> reasons() {
     return Stream.of(FallbackReason.values())
-        .filter(reason -> get(counts, nameOf(reason)) > 0)
-        .sorted(Comparator.comparingLong(reason -> -get(counts, nameOf(reason))))
+        .filter(reason -> tcpBytes(reason) > 0)
+        .sorted(Comparator.comparingLong(reason -> -tcpBytes(reason)))
         .toList();
   }
 
-  /** As {@code count:2 count × (name:utf value:8)}. */
-  static void write(Map<String, Long> counts, DataOutputStream out) throws IOException {
-    out.writeShort(counts.size());
-    for (Map.Entry<String, Long> entry : counts.entrySet()) {
-      out.writeUTF(entry.getKey());
-      out.writeLong(entry.getValue());
+  void addRdma(long bytes, long ofThemPushed) {
+    values.addAndGet(RDMA, bytes);
+    values.addAndGet(PUSHED, ofThemPushed);
+  }
+
+  void addTcp(long bytes, FallbackReason reason) {
+    values.addAndGet(TCP, bytes);
+    values.addAndGet(FIRST_REASON + reason.ordinal(), bytes);
+  }
+
+  void addUse(Step step, StockReason reason) {
+    values.incrementAndGet(placeOf(step, reason));
+  }
+
+  Counts plus(Counts more) {
+    Counts sums = new Counts();
+    for (int i = 0; i < NAMES.size(); i++) {
+      sums.values.set(i, values.get(i) + more.values.get(i));
+    }
+    return sums;
+  }
+
+  /** As {@code (place:1 value:8)} for each that is not zero. */
+  void writeTo(ByteBuffer out) {
+    for (int i = 0; i < NAMES.size(); i++) {
+      if (values.get(i) != 0) {
+        out.put((byte) i).putLong(values.get(i));
+      }
     }
   }
 
-  static Map<String, Long> read(DataInputStream in) throws IOException {
-    Map<String, Long> counts = new TreeMap<>();
-    for (int left = in.readUnsignedShort(); left > 0; left--) {
-      counts.put(in.readUTF(), in.readLong());
+  static Counts readFrom(ByteBuffer in) {
+    Counts counts = new Counts();
+    while (in.hasRemaining()) {
+      counts.values.set(in.get(), in.getLong());
     }
     return counts;
   }

@@ -1,6 +1,5 @@
 package io.rdmashuffle.spark.report;
 
-import io.rdmashuffle.spark.compat.Loggers;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
@@ -8,6 +7,7 @@ import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerApplicationStart;
 import org.apache.spark.status.ElementTrackingStore;
 import org.apache.spark.ui.SparkUI;
+import org.slf4j.LoggerFactory;
 import scala.runtime.BoxedUnit;
 
 /** In a history server: rebuilds the tab's figures from one event log, and stores them. */
@@ -34,9 +34,10 @@ public abstract class Replay extends SparkListener {
       Snapshot stored = ui.store().store().read(Snapshot.class, Snapshot.KEY);
       ui.attachTab(new RdmaTab(ui, () -> stored));
     } catch (NoSuchElementException e) {
-      // It did not.
+      // The application did not use the plugin, so nothing was stored.
     } catch (Exception e) {
-      Loggers.of(Replay.class).warn("Can't read the RDMA tab's figures, so it is left out.", e);
+      LoggerFactory.getLogger(Replay.class)
+          .warn("Can't read the RDMA tab's figures, so it is left out.", e);
     }
   }
 
@@ -55,7 +56,7 @@ public abstract class Replay extends SparkListener {
     roster = last;
   }
 
-  /** All that release 0.1.0 logged. */
+  /** A log of release 0.1.0 has no other event of ours. */
   protected void onSummary(Map<String, Long> bytes) {
     usedPlugin = true;
     finalBytes = bytes;

@@ -3,7 +3,6 @@ package io.rdmashuffle.spark.report;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import java.util.List;
-import java.util.Map;
 import org.apache.spark.util.kvstore.KVIndex;
 
 /**
@@ -14,7 +13,7 @@ import org.apache.spark.util.kvstore.KVIndex;
  */
 @JsonIgnoreProperties(ignoreUnknown = true)
 public record Snapshot(
-    Map<String, Long> totals,
+    Counts totals,
     long periodMillis,
     List<List<Long>> bars,
     List<StageTraffic> queries,

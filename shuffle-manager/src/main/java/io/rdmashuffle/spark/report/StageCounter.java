@@ -1,8 +1,6 @@
 package io.rdmashuffle.spark.report;
 
 import io.rdmashuffle.spark.compat.TaskMail;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +27,6 @@ public final class StageCounter extends SparkListener {
     }
   }
 
-  private final TaskMail mail;
   private final ClusterStats stats;
   private final Consumer<StageTraffic> onStage;
   private final Map<Attempt, StageTraffic> running = new HashMap<>();
@@ -37,8 +34,8 @@ public final class StageCounter extends SparkListener {
   /** With no counts. A killed or speculative task can end after its stage has. */
   private final Map<Attempt, StageTraffic> recent = new LRUMap<>(1000);
 
-  public StageCounter(TaskMail mail, ClusterStats stats, Consumer<StageTraffic> onStage) {
-    this.mail = mail;
+  public StageCounter(ClusterStats stats, Consumer<StageTraffic> onStage) {
+
     this.stats = stats;
     this.onStage = onStage;
   }
@@ -58,24 +55,19 @@ public final class StageCounter extends SparkListener {
 
   private static StageTraffic nothingIn(Attempt attempt, long query, String description) {
     String brief = StringUtils.abbreviate(description, DESCRIPTION_CHARS);
-    return new StageTraffic(attempt.stage, attempt.number, query, brief, 0, Map.of());
+    return new StageTraffic(attempt.stage, attempt.number, query, brief, 0, new Counts());
   }
 
   @Override
   public void onTaskEnd(SparkListenerTaskEnd task) {
     String executorId = task.taskInfo().executorId();
-    if (task.taskMetrics() == null || stats.addsUpItsOwnTasks(executorId)) {
+    if (task.taskMetrics() == null) {
       return;
     }
-    Map<String, Long> counts;
-    try {
-      counts =
-          TaskCounts.settle(
-              mail.receive(task.taskMetrics()).orElse(null),
-              task.taskMetrics().shuffleReadMetrics().remoteBytesRead());
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    Counts counts =
+        TaskCounts.settle(
+            TaskMail.receive(task.taskMetrics()).orElse(null),
+            task.taskMetrics().shuffleReadMetrics().remoteBytesRead());
     long now = System.currentTimeMillis();
     stats.count(executorId, counts, now);
     Attempt attempt = new Attempt(task.stageId(), task.stageAttemptId());
@@ -99,7 +91,7 @@ public final class StageCounter extends SparkListener {
   }
 
   private void handOn(StageTraffic sums) {
-    if (!sums.counts().isEmpty()) {
+    if (!sums.counts().byName().isEmpty()) {
       stats.list(sums);
       onStage.accept(sums);
     }

@@ -1,8 +1,5 @@
 package io.rdmashuffle.spark.report;
 
-import java.util.Map;
-import java.util.TreeMap;
-
 /**
  * What some tasks of one stage counted. Event logs store these names.
  *
@@ -10,15 +7,8 @@ import java.util.TreeMap;
  * @param timeMillis when the last of those tasks had ended
  */
 public record StageTraffic(
-    int stage,
-    int attempt,
-    long query,
-    String description,
-    long timeMillis,
-    Map<String, Long> counts) {
-  StageTraffic plus(Map<String, Long> more, long newTimeMillis) {
-    Map<String, Long> sums = new TreeMap<>(counts);
-    Counts.add(more, sums);
-    return new StageTraffic(stage, attempt, query, description, newTimeMillis, sums);
+    int stage, int attempt, long query, String description, long timeMillis, Counts counts) {
+  StageTraffic plus(Counts more, long newTimeMillis) {
+    return new StageTraffic(stage, attempt, query, description, newTimeMillis, counts.plus(more));
   }
 }

@@ -8,7 +8,6 @@ import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -50,8 +49,8 @@ final class StatsPage {
 
   private void whyTcp() {
     List<List<String>> rows = new ArrayList<>();
-    for (FallbackReason reason : Counts.reasons(figures.totals())) {
-      long bytes = Counts.get(figures.totals(), Counts.nameOf(reason));
+    for (FallbackReason reason : figures.totals().reasons()) {
+      long bytes = figures.totals().tcpBytes(reason);
       rows.add(List.of(reason.label(), Sizes.format(bytes), reason.fix()));
     }
     if (!rows.isEmpty()) {
@@ -63,14 +62,15 @@ final class StatsPage {
   private void writersAndReaders() {
     List<List<String>> rows = new ArrayList<>();
     for (Step step : Step.values()) {
-      long own = Counts.get(figures.totals(), step.metric(null));
-      if (own > 0) {
-        rows.add(List.of(step.label(), "The plugin's", "" + own, ""));
-      }
       for (StockReason reason : step.reasons()) {
-        long uses = Counts.get(figures.totals(), step.metric(reason));
+        long uses = figures.totals().uses(step, reason);
         if (uses > 0) {
-          rows.add(List.of(step.label(), "Spark's", "" + uses, reason.explanation()));
+          rows.add(
+              List.of(
+                  step.label(),
+                  reason == StockReason.NONE ? "The plugin's" : "Spark's",
+                  "" + uses,
+                  reason.explanation()));
         }
       }
     }
@@ -107,24 +107,20 @@ final class StatsPage {
             ? ""
             : new Html.Link("" + part.query(), "../SQL/execution/?id=" + part.query()));
     cells.add(part.description());
-    Counts.byTransport(part.counts()).forEach(bytes -> cells.add(Sizes.format(bytes)));
+    part.counts().byTransport().forEach(bytes -> cells.add(Sizes.format(bytes)));
     cells.add(reasons(part.counts()));
     Stream.of(Step.values()).forEach(step -> cells.add(whoRan(step, part.counts())));
     return cells;
   }
 
-  private static String reasons(Map<String, Long> counts) {
-    return Counts.reasons(counts).stream()
-        .map(FallbackReason::label)
-        .collect(Collectors.joining(", "));
+  private static String reasons(Counts counts) {
+    return counts.reasons().stream().map(FallbackReason::label).collect(Collectors.joining(", "));
   }
 
-  private static String whoRan(Step step, Map<String, Long> counts) {
-    return Stream.concat(
-            Stream.of("Plugin's").filter(own -> counts.containsKey(step.metric(null))),
-            step.reasons().stream()
-                .filter(reason -> counts.containsKey(step.metric(reason)))
-                .map(reason -> "Spark's (" + reason.label() + ")"))
+  private static String whoRan(Step step, Counts counts) {
+    return step.reasons().stream()
+        .filter(reason -> counts.uses(step, reason) > 0)
+        .map(reason -> reason == StockReason.NONE ? "Plugin's" : "Spark's (" + reason.label() + ")")
         .collect(Collectors.joining(", "));
   }
 
@@ -160,7 +156,7 @@ final class StatsPage {
         new ArrayList<>(
             List.of(
                 executor.executorId(), executor.release(), executor.device(), executor.address()));
-    Counts.byTransport(executor.values()).forEach(bytes -> cells.add(Sizes.format(bytes)));
+    executor.counts().byTransport().forEach(bytes -> cells.add(Sizes.format(bytes)));
     cells.add(
         Sizes.format(executor.get("pinnedBytes"))
             + " / "
@@ -176,7 +172,7 @@ final class StatsPage {
                 .collect(Collectors.joining(" / ", "", " ms")));
     cells.add(
         executor.trouble().isEmpty()
-            ? reasons(executor.values())
+            ? reasons(executor.counts())
             : "RDMA is off: " + executor.trouble());
     return cells;
   }

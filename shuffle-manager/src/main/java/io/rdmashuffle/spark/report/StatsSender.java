@@ -1,9 +1,10 @@
 package io.rdmashuffle.spark.report;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
+import io.rdmashuffle.spark.messages.Message;
+import io.rdmashuffle.spark.messages.Recipient;
 import io.rdmashuffle.transport.Threads;
+import io.rdmashuffle.transport.api.Backoff;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -15,18 +16,27 @@ import org.jspecify.annotations.Nullable;
  * Sends an executor's figures to the driver soon after they change, as seldom as the driver asks.
  */
 public final class StatsSender implements AutoCloseable {
-  private final DriverRpc driver;
-  private final Supplier<ExecutorStats> stats;
+  private final Recipient driver;
+  private final Supplier<Message.Report> stats;
   private final ScheduledThreadPoolExecutor thread =
       new ScheduledThreadPoolExecutor(
           1, Threads.named("rdma-report"), new ThreadPoolExecutor.DiscardPolicy());
-  private final AtomicBoolean due = new AtomicBoolean();
-  private @Nullable ExecutorStats sent;
+  private final Backoff failures = new Backoff(500, TimeUnit.MINUTES.toMillis(5));
+  private final AtomicBoolean due = new AtomicBoolean(true);
+  private Message.@Nullable Report sent;
 
-  public StatsSender(DriverRpc driver, Supplier<ExecutorStats> stats) {
+  public StatsSender(Recipient driver, Supplier<Message.Report> stats) {
     this.driver = driver;
     this.stats = stats;
     thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+  }
+
+  /**
+   * Sends the first report. Nothing is sent before, so that an executor that is starting RDMA never
+   * shows as one without it.
+   */
+  public void begin() {
+    thread.execute(this::report);
   }
 
   /** The figures may have changed, or be about to. */
@@ -38,17 +48,19 @@ public final class StatsSender implements AutoCloseable {
 
   /** Goes on until a look finds nothing new, so an idle executor sends nothing. */
   private void report() {
-    ExecutorStats latest = stats.get();
+    Message.Report latest = stats.get();
     try {
       if (!latest.equals(sent)) {
-        long pauseMillis = ByteBuffer.wrap(driver.ask(latest.encode())).getLong();
+        long pauseMillis = ((Message.Pause) driver.ask(latest)).millis();
+        failures.reset();
         sent = latest;
         var unused = thread.schedule(this::report, pauseMillis, TimeUnit.MILLISECONDS);
         return;
       }
     } catch (IOException e) {
-      // The application is ending, or the next report will make up for it.
-      sent = latest;
+      // Unless the application is ending, the driver must still hear of this executor.
+      var unused = thread.schedule(this::report, failures.fail(0, 0), TimeUnit.MILLISECONDS);
+      return;
     }
     due.set(false);
     if (!stats.get().equals(sent)) {

@@ -2,6 +2,8 @@ package io.rdmashuffle.spark.report;
 
 /** Why a task used Spark's own shuffle writer or reader. The labels are part of metrics' names. */
 public enum StockReason {
+  /** It used ours. */
+  NONE("", ""),
   SETTING(
       "setting",
       "spark.shuffle.rdma.writer or spark.shuffle.rdma.reader is stock, or a session set"

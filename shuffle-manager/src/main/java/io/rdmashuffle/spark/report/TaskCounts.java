@@ -1,99 +1,75 @@
 package io.rdmashuffle.spark.report;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.transport.api.FallbackReason;
-import java.io.ByteArrayInputStream;
-import java.io.DataInputStream;
-import java.io.IOException;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.TreeMap;
+import io.rdmashuffle.transport.api.Version;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Counts what one task does, for that task and in its executor's metrics. For any thread. */
+/**
+ * Counts what one task does, for that task and in its executor's metrics. For any thread.
+ *
+ * <pre>release:4 isOff:1 counts</pre>
+ */
 public final class TaskCounts {
-  private static final FallbackReason[] REASONS = FallbackReason.values();
-  private static final String OFF = Counts.nameOf(FallbackReason.MODE_OFF);
+  /** Another release numbers its counts differently. */
+  private static final int RELEASE = Version.NUMBER.hashCode();
 
-  private final RdmaMetrics executor;
-  private final Map<String, Long> uses = new HashMap<>();
-  private final long[] tcpBytesByReason = new long[REASONS.length];
-  private long rdmaBytes;
-  private long pushedBytes;
-  private boolean isOff;
+  private final Counts task = new Counts();
+  private final Counts executor;
+  private volatile boolean isOff;
 
   public TaskCounts(RdmaMetrics executor) {
-    this.executor = executor;
+    this.executor = executor.counts();
   }
 
-  public synchronized void countRdma(long bytes, boolean pushed) {
-    executor.countRdma(bytes, pushed);
-    rdmaBytes += bytes;
-    pushedBytes += pushed ? bytes : 0;
+  public void countRdma(long bytes, boolean pushed) {
+    task.addRdma(bytes, pushed ? bytes : 0);
+    executor.addRdma(bytes, pushed ? bytes : 0);
   }
 
-  @SuppressWarnings("EnumOrdinal") // Called for each block, so it must not allocate.
-  public synchronized void countTcp(long bytes, FallbackReason reason) {
-    executor.countTcp(bytes, reason);
-    tcpBytesByReason[reason.ordinal()] += bytes;
+  public void countTcp(long bytes, FallbackReason reason) {
+    task.addTcp(bytes, reason);
+    executor.addTcp(bytes, reason);
   }
 
-  /** The task uses Spark's writer or reader for that reason or, with none, ours. */
-  public synchronized void countUse(Step step, @Nullable StockReason reason) {
-    executor.countUse(step, reason);
-    uses.merge(step.metric(reason), 1L, Long::sum);
+  public void countUse(Step step, StockReason reason) {
+    task.addUse(step, reason);
+    executor.addUse(step, reason);
   }
 
   /** Its session has turned us off, so Spark fetches its blocks where we can't count them. */
-  public synchronized void markOff() {
+  public void markOff() {
     isOff = true;
   }
 
-  synchronized byte[] encode() throws IOException {
-    Map<String, Long> counts = new HashMap<>(uses);
-    counts.put(Counts.RDMA, rdmaBytes);
-    counts.put(Counts.PUSHED, pushedBytes);
-    for (int i = 0; i < REASONS.length; i++) {
-      if (tcpBytesByReason[i] > 0) {
-        countTcp(tcpBytesByReason[i], Counts.nameOf(REASONS[i]), counts);
-      }
-    }
-    counts.values().removeIf(count -> count == 0);
-    if (isOff) {
-      counts.put(OFF, 0L);
-    }
-    return DriverRpc.encode(out -> Counts.write(counts, out));
+  byte[] encode() {
+    ByteBuffer out =
+        ByteBuffer.allocate(Integer.BYTES + 1 + (1 + Long.BYTES) * Counts.NAMES.size());
+    task.writeTo(out.putInt(RELEASE).put((byte) (isOff ? 1 : 0)));
+    return Arrays.copyOf(out.array(), out.position());
   }
 
   /**
    * A task's counts, made to add up to the remote bytes that Spark counted for it. Spark leaves out
    * blocks that came too late to be read, and we never see those that it fetched without us.
    */
-  static Map<String, Long> settle(byte @Nullable [] encoded, long sparksBytes) throws IOException {
-    Map<String, Long> counts =
-        encoded == null
-            ? new TreeMap<>()
-            : Counts.read(new DataInputStream(new ByteArrayInputStream(encoded)));
-    long unseen = sparksBytes - Counts.get(counts, Counts.RDMA) - Counts.get(counts, Counts.TCP);
-    if (unseen > 0) {
-      countTcp(
-          unseen, counts.containsKey(OFF) ? OFF : Counts.nameOf(FallbackReason.UNCOUNTED), counts);
-    } else if (unseen < 0) {
-      long unread = -unseen;
-      for (FallbackReason reason : Counts.reasons(counts)) {
-        long bytes = Math.min(unread, Counts.get(counts, Counts.nameOf(reason)));
-        countTcp(-bytes, Counts.nameOf(reason), counts);
+  static Counts settle(byte @Nullable [] encoded, long sparksBytes) {
+    ByteBuffer in = ByteBuffer.wrap(encoded == null ? new byte[Integer.BYTES] : encoded);
+    boolean isKnown = in.getInt() == RELEASE;
+    boolean wasOff = isKnown && in.get() == 1;
+    Counts counts = isKnown ? Counts.readFrom(in) : new Counts();
+    long unread = counts.rdmaBytes() + counts.tcpBytes() - sparksBytes;
+    if (unread < 0) {
+      counts.addTcp(-unread, wasOff ? FallbackReason.MODE_OFF : FallbackReason.UNCOUNTED);
+    } else if (unread > 0) {
+      for (FallbackReason reason : counts.reasons()) {
+        long bytes = Math.min(unread, counts.tcpBytes(reason));
+        counts.addTcp(-bytes, reason);
         unread -= bytes;
       }
-      long rdma = Counts.get(counts, Counts.RDMA) - unread;
-      counts.put(Counts.RDMA, rdma);
-      counts.put(Counts.PUSHED, Math.min(rdma, Counts.get(counts, Counts.PUSHED)));
+      counts.addRdma(-unread, Math.min(0, counts.rdmaBytes() - unread - counts.pushedBytes()));
     }
-    counts.values().removeIf(count -> count == 0);
     return counts;
-  }
-
-  private static void countTcp(long bytes, String reason, Map<String, Long> counts) {
-    Counts.add(Map.of(Counts.TCP, bytes, reason, bytes), counts);
   }
 }

@@ -14,7 +14,7 @@ final class TrafficChart {
 
   static void draw(Snapshot figures, Html html) {
     html.add("<p>");
-    List<Long> totals = Counts.byTransport(figures.totals());
+    List<Long> totals = figures.totals().byTransport();
     for (int i = 0; i < totals.size(); i++) {
       html.add(
           "<svg width=\"12\" height=\"12\"><rect width=\"12\" height=\"12\" fill=\"%s\"/></svg> %s"

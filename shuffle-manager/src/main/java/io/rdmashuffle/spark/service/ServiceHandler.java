@@ -2,7 +2,6 @@ package io.rdmashuffle.spark.service;
 
 import io.rdmashuffle.spark.compat.BlockHandlers;
 import io.rdmashuffle.spark.compat.ForwardingHandler;
-import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SparkRelease;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.compat.WireEncryption;
@@ -21,10 +20,11 @@ import org.apache.spark.network.shuffle.ExternalBlockHandler;
 import org.apache.spark.network.util.TransportConf;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Answers a {@link ServiceQuestion}, and leaves all else to the handler that Spark built. */
 public final class ServiceHandler extends ForwardingHandler {
-  private static final Logger LOG = Loggers.of(ServiceHandler.class);
+  private static final Logger LOG = LoggerFactory.getLogger(ServiceHandler.class);
 
   private final RdmaService service;
   private final @Nullable SecretKeyHolder secrets;

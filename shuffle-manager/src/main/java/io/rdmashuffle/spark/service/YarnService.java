@@ -6,7 +6,6 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rdmashuffle.spark.compat.BlockHandlers;
-import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import java.io.File;
 import java.io.IOException;
@@ -32,10 +31,11 @@ import org.apache.spark.network.util.MapConfigProvider;
 import org.apache.spark.network.util.TransportConf;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Spark's shuffle service for a NodeManager, which also serves over RDMA. */
 public abstract class YarnService extends AuxiliaryService {
-  private static final Logger LOG = Loggers.of(YarnService.class);
+  private static final Logger LOG = LoggerFactory.getLogger(YarnService.class);
 
   private @Nullable ExternalBlockHandler handler;
   private @Nullable YarnSecrets secrets;

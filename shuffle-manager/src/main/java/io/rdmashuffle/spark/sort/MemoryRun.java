@@ -29,8 +29,9 @@ final class MemoryRun extends Run {
     }
   }
 
-  long estimateBytes() {
-    return SizeEstimator.estimate(entries);
+  /** An object that several of the runs share counts once. */
+  static long estimateBytes(List<MemoryRun> runs) {
+    return SizeEstimator.estimate(runs.stream().map(run -> run.entries).toArray());
   }
 
   @Override

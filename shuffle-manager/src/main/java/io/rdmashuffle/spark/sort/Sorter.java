@@ -2,10 +2,12 @@ package io.rdmashuffle.spark.sort;
 
 import io.rdmashuffle.spark.compat.SpillLimits;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.memory.MemoryConsumer;
@@ -26,9 +28,12 @@ import scala.collection.Iterator;
  */
 public final class Sorter extends MemoryConsumer {
   private static final int RUN_SERIALIZED_BYTES = 1 << 20;
-  private static final int RUN_HEAP_BYTES = 2 << 20;
-  private static final int FIRST_RUN_RECORDS = 32;
-  private static final int MAX_RUN_RECORDS = 16 << 10;
+
+  /** Each spill that is being read holds a file open, and a record and buffers on the heap. */
+  private static final int MAX_SPILLS = 128;
+
+  /** So few that merging them takes only a tenth more disk. */
+  private static final int SPILLS_PER_MERGE = 12;
 
   /** What it may hold beyond its grant, as Spark's sorter may, so that no spill is tiny. */
   private static final int RESERVE_BYTES = 5 << 20;
@@ -39,14 +44,15 @@ public final class Sorter extends MemoryConsumer {
   private final Comparator<@Nullable Object> keyOrder;
   private final SpillLimits limits;
   private final List<SpilledRun> spills = new ArrayList<>();
-  private final List<MemoryRun> inMemory = new ArrayList<>();
-  private long heldRecords;
-  private long heldBytes;
+  private HeldRuns held = new HeldRuns();
   private long peakBytes;
   private long grantedBytes;
 
   /** Null until all records are in, and after the last has been read. */
   private @Nullable Run output;
+
+  /** The part of the output that is on the heap, until it is spilled. */
+  private final Movable heldOutput = new Movable();
 
   /** The serializer must be one whose records can be reordered: its streams keep no history. */
   public Sorter(
@@ -67,64 +73,82 @@ public final class Sorter extends MemoryConsumer {
   public Iterator<Tuple2<Object, Object>> sort(
       Iterator<Tuple2<Object, Object>> records, LongSupplier bytesRead) {
     task.addTaskCompletionListener((TaskCompletionListener) ended -> close());
-    for (long fitting = FIRST_RUN_RECORDS; records.hasNext(); ) {
+    while (records.hasNext()) {
       long start = bytesRead.getAsLong();
-      long room = Math.min(fitting, limits.records() - heldRecords);
+      long room = Math.min(held.recordsForNextRun(), limits.records() - held.records());
       List<Tuple2<Object, Object>> run = new ArrayList<>();
       do {
         run.add(records.next());
       } while (run.size() < room
           && bytesRead.getAsLong() - start < RUN_SERIALIZED_BYTES
           && records.hasNext());
-      MemoryRun sorted = new MemoryRun(run, keyOrder);
-      // The estimate is from a sample, which may miss a large record.
-      long bytes = Math.max(sorted.estimateBytes(), bytesRead.getAsLong() - start);
-      add(sorted, run.size(), bytes);
-      // A run is unaccounted while it fills, and a record may be far larger than it was serialized.
-      fitting = Math.min(MAX_RUN_RECORDS, (long) RUN_HEAP_BYTES * run.size() / bytes);
+      held.add(new MemoryRun(run, keyOrder), run.size(), bytesRead.getAsLong() - start);
+      account();
     }
     task.taskMetrics().incPeakExecutionMemory(peakBytes);
     synchronized (this) {
+      heldOutput.source = held.merged(keyOrder);
       List<Run> runs = new ArrayList<>(spills);
-      runs.addAll(inMemory);
-      inMemory.clear();
-      output = new Merge(runs, keyOrder);
+      runs.add(heldOutput);
+      output = spills.isEmpty() ? heldOutput : new Merge(runs, keyOrder);
     }
     return new Sorted();
   }
 
-  private void add(MemoryRun run, int records, long bytes) {
-    heldBytes += bytes;
-    heldRecords += records;
-    peakBytes = Math.max(peakBytes, heldBytes);
-    long granted = acquireMemory(heldBytes - grantedBytes);
+  /** Asks for the memory that is held, and spills if it can't be had. */
+  private void account() {
+    long granted = acquireMemory(Math.max(0, held.bytes() - grantedBytes));
     long freed = 0;
     synchronized (this) {
       grantedBytes += granted;
-      inMemory.add(run);
-      if (heldBytes > Math.min(grantedBytes + RESERVE_BYTES, limits.bytes())
-          || heldRecords >= limits.records()) {
-        var unused = write(new Merge(inMemory, keyOrder));
-        freed = forgetHeld();
+      long allowedBytes = Math.min(grantedBytes + RESERVE_BYTES, limits.bytes());
+      if (held.bytes() > allowedBytes) {
+        held.measure();
+      }
+      peakBytes = Math.max(peakBytes, held.bytes());
+      if (held.bytes() > allowedBytes || held.records() >= limits.records()) {
+        var unused = write(held.merged(keyOrder), spills.size());
+        freed = forgetSpilled();
+        if (spills.size() > MAX_SPILLS) {
+          mergeSmallestSpills();
+        }
       }
     }
     freeMemory(freed);
   }
 
-  private SpilledRun write(Run records) {
+  /** Only neighbours are merged, so that equal keys keep their order. */
+  private void mergeSmallestSpills() {
+    int first =
+        Collections.min(
+            IntStream.rangeClosed(0, spills.size() - SPILLS_PER_MERGE).boxed().toList(),
+            Comparator.comparingLong(
+                from -> spillsFrom(from).stream().mapToLong(SpilledRun::sizeBytes).sum()));
+    var unused = write(new Merge(spillsFrom(first), keyOrder), first + SPILLS_PER_MERGE);
+    spillsFrom(first).clear();
+  }
+
+  private List<SpilledRun> spillsFrom(int first) {
+    return spills.subList(first, first + SPILLS_PER_MERGE);
+  }
+
+  private SpilledRun write(Run records, int place) {
     SpilledRun spill = new SpilledRun(env, serializer);
-    spills.add(spill);
-    task.taskMetrics().incDiskBytesSpilled(spill.write(records));
-    task.taskMetrics().incMemoryBytesSpilled(heldBytes);
+    spills.add(place, spill);
+    spill.write(records, task);
+    task.taskMetrics().incDiskBytesSpilled(spill.sizeBytes());
     return spill;
+  }
+
+  private long forgetSpilled() {
+    task.taskMetrics().incMemoryBytesSpilled(held.bytes());
+    return forgetHeld();
   }
 
   /** Returns the bytes to give back. */
   private long forgetHeld() {
     long freed = grantedBytes;
-    inMemory.clear();
-    heldRecords = 0;
-    heldBytes = 0;
+    held = new HeldRuns();
     grantedBytes = 0;
     return freed;
   }
@@ -133,8 +157,8 @@ public final class Sorter extends MemoryConsumer {
   public long spill(long size, MemoryConsumer trigger) {
     long freed;
     synchronized (this) {
-      Run rest = output;
-      if (rest == null || grantedBytes == 0) {
+      Run whole = output;
+      if (whole == null || grantedBytes == 0) {
         return 0;
       }
       // The operator that asked may swallow a failure, and must not go on with records missing.
@@ -145,8 +169,11 @@ public final class Sorter extends MemoryConsumer {
               throw new IllegalStateException("the sort lost records when it failed to spill");
             }
           };
-      output = write(rest);
-      freed = forgetHeld();
+      if (heldOutput.source != null) {
+        heldOutput.source = write(heldOutput.source, spills.size());
+      }
+      output = whole;
+      freed = forgetSpilled();
     }
     freeMemory(freed);
     return freed;
@@ -163,11 +190,29 @@ public final class Sorter extends MemoryConsumer {
     long freed;
     synchronized (this) {
       output = null;
+      heldOutput.source = null;
       spills.forEach(SpilledRun::close);
       spills.clear();
       freed = forgetHeld();
     }
     freeMemory(freed);
+  }
+
+  /** A run whose remaining records can be moved while it is being merged. */
+  private static final class Movable extends Run {
+    /** Null once it has ended. */
+    @Nullable Run source;
+
+    @Override
+    boolean advance() {
+      if (source == null || !source.advance()) {
+        source = null;
+        return false;
+      }
+      key = source.key;
+      value = source.value;
+      return true;
+    }
   }
 
   private final class Sorted extends AbstractIterator<Tuple2<Object, Object>> {

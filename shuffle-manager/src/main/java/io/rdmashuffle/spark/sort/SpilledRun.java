@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.serializer.DeserializationStream;
 import org.apache.spark.serializer.SerializationStream;
@@ -34,6 +35,8 @@ final class SpilledRun extends Run implements AutoCloseable {
   /** Counted, so that a file that has been cut short can't pass for whole. */
   private long unread;
 
+  private long sizeBytes;
+
   SpilledRun(SparkEnv env, Serializer serializer) {
     this.env = env;
     this.serializer = serializer;
@@ -43,20 +46,25 @@ final class SpilledRun extends Run implements AutoCloseable {
     file = block._2();
   }
 
-  /** Takes what is left of a run. Returns the file's size. */
-  long write(Run records) {
+  /** Takes what is left of a run. */
+  void write(Run records, TaskContext task) {
     try (OutputStream stored = new BufferedOutputStream(new FileOutputStream(file), BUFFER_BYTES);
         SerializationStream out =
             serializer
                 .newInstance()
                 .serializeStream(env.serializerManager().wrapStream(id, stored))) {
       for (; records.advance(); unread++) {
+        task.killTaskIfInterrupted();
         out.writeKey(records.key, ANY).writeValue(records.value, ANY);
       }
     } catch (IOException e) {
       throw new UncheckedIOException("can't write the sort's spill file " + file, e);
     }
-    return file.length();
+    sizeBytes = file.length();
+  }
+
+  long sizeBytes() {
+    return sizeBytes;
   }
 
   @Override

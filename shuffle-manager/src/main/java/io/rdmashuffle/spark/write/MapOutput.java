@@ -1,99 +1,90 @@
 package io.rdmashuffle.spark.write;
 
-import io.rdmashuffle.spark.format.Encoder;
-import java.io.File;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.util.function.Function;
-import java.util.function.LongConsumer;
-import java.util.zip.Checksum;
-import org.apache.spark.SparkEnv;
-import org.apache.spark.TaskContext;
+import java.nio.ByteOrder;
+import org.apache.spark.unsafe.Platform;
 import org.jspecify.annotations.Nullable;
 
-/** What a map task has written so far, in memory and in spills. For the thread that made it. */
-final class MapOutput implements AutoCloseable {
+/**
+ * What a map task has written so far, partition by partition. For the thread that made it. Bytes
+ * are addressed as {@link Platform} addresses them.
+ */
+abstract class MapOutput implements AutoCloseable {
   /** The stored length of each partition, and its checksum unless they are off. */
-  record Index(long[] lengths, long[] checksums) {}
+  record Written(long[] lengths, long[] checksums) {}
 
-  private final SparkEnv env;
-  private final TaskContext task;
-  private final Function<OutputStream, Encoder> encoders;
-  private final Pages pages;
-  private final PartitionBuffers buffers;
-  private @Nullable SpillFile spills;
-  private @Nullable Throwable failedSpill;
+  /** Up to this size, a loop is quicker than a call of the JVM's copy routine. */
+  private static final int SHORT_ROW_BYTES = 128;
 
-  MapOutput(
-      SparkEnv env,
-      TaskContext task,
-      int partitionCount,
-      Pages.Allowance allowance,
-      Function<OutputStream, Encoder> encoders) {
-    this.env = env;
-    this.task = task;
-    this.encoders = encoders;
-    pages = new Pages(task, env.memoryManager(), allowance, this::spill);
-    buffers = new PartitionBuffers(partitionCount, pages);
+  private static final boolean IS_BIG_ENDIAN = ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN);
+
+  // Each partition's free space. In an object for each partition, every row would wait for memory.
+  final @Nullable Object[] bases;
+  final long[] cursors;
+  final int[] rooms;
+
+  private final byte[] sizeBytes = new byte[Integer.BYTES];
+
+  MapOutput(int partitionCount) {
+    bases = new Object[partitionCount];
+    cursors = new long[partitionCount];
+    rooms = new int[partitionCount];
   }
 
-  PartitionBuffers buffers() {
-    return buffers;
-  }
-
-  void spill() throws IOException {
-    checkWhole();
-    try {
-      if (spills == null) {
-        spills = new SpillFile(env.blockManager().diskBlockManager().createTempShuffleBlock()._2());
-      }
-      task.taskMetrics().incDiskBytesSpilled(spills.addRun(buffers, encoders));
-    } catch (IOException | RuntimeException | Error e) {
-      failedSpill = e;
-      throw e;
-    }
-    task.taskMetrics().incMemoryBytesSpilled(pages.heldBytes());
-    buffers.clear();
-  }
-
-  /** An operator that asked us to spill may swallow the failure, and go on. */
-  private void checkWhole() throws IOException {
-    if (failedSpill != null) {
-      throw new IOException("can't spill map output: " + failedSpill.getMessage(), failedSpill);
-    }
-  }
-
-  /** Writes Spark's data file. */
-  Index writeTo(File file, @Nullable Checksum checksum, boolean sync, LongConsumer nanosWriting)
+  /** Appends the length, big-endian, and then the bytes. */
+  final void appendSized(int partition, @Nullable Object base, long offset, int length)
       throws IOException {
-    checkWhole();
-    long[] lengths = new long[buffers.partitionCount()];
-    long[] checksums = new long[checksum == null ? 0 : lengths.length];
-    try (FileSink sink = new FileSink(file, checksum, nanosWriting);
-        Encoder encoder = encoders.apply(sink)) {
-      for (int partition = 0; partition < lengths.length; partition++) {
-        long start = sink.position();
-        if (spills != null) {
-          spills.copy(partition, sink);
-        }
-        buffers.encode(partition, encoder);
-        lengths[partition] = sink.position() - start;
-        if (checksum != null) {
-          checksums[partition] = checksum.getValue();
-          checksum.reset();
-        }
-      }
-      sink.finish(sync);
+    int size = IS_BIG_ENDIAN ? length : Integer.reverseBytes(length);
+    int room = rooms[partition] - Integer.BYTES;
+    if (length <= room) {
+      Object to = bases[partition];
+      long cursor = cursors[partition];
+      cursors[partition] = cursor + Integer.BYTES + length;
+      rooms[partition] = room - length;
+      Platform.putInt(to, cursor, size);
+      copyRow(base, offset, to, cursor + Integer.BYTES, length);
+    } else {
+      Platform.putInt(sizeBytes, Platform.BYTE_ARRAY_OFFSET, size);
+      append(partition, sizeBytes, Platform.BYTE_ARRAY_OFFSET, Integer.BYTES);
+      append(partition, base, offset, length);
     }
-    return new Index(lengths, checksums);
   }
 
-  @Override
-  public void close() throws IOException {
-    task.taskMetrics().incPeakExecutionMemory(pages.peakBytes());
-    buffers.clear();
-    if (spills != null) {
-      spills.close();
+  private static void copyRow(
+      @Nullable Object from, long fromOffset, @Nullable Object to, long toOffset, int length) {
+    if (length > SHORT_ROW_BYTES || length % Long.BYTES != 0) {
+      Platform.copyMemory(from, fromOffset, to, toOffset, length);
+      return;
+    }
+    for (int done = 0; done < length; done += Long.BYTES) {
+      Platform.putLong(to, toOffset + done, Platform.getLong(from, fromOffset + done));
     }
   }
+
+  final void append(int partition, @Nullable Object base, long offset, int length)
+      throws IOException {
+    for (int done = 0; done < length; ) {
+      if (rooms[partition] == 0) {
+        makeRoom(partition);
+      }
+      int count = Math.min(length - done, rooms[partition]);
+      Platform.copyMemory(base, offset + done, bases[partition], cursors[partition], count);
+      cursors[partition] += count;
+      rooms[partition] -= count;
+      done += count;
+    }
+  }
+
+  /** The partition's free space is used up: gives it more. At least one byte will follow. */
+  abstract void makeRoom(int partition) throws IOException;
+
+  /** Follows each record. */
+  void endRecord() throws IOException {}
+
+  /** Completes Spark's data file. */
+  abstract Written finish() throws IOException;
+
+  /** Frees all memory, and deletes every file but the data file. */
+  @Override
+  public abstract void close() throws IOException;
 }

@@ -26,9 +26,8 @@ import scala.Product2;
 import scala.collection.Iterator;
 
 /**
- * Copies each record once, into its partition's buffer, and at the end compresses one partition
- * after another into Spark's data file. It holds nothing outside {@link #write}, since Spark does
- * not stop a writer after an Error.
+ * Copies each record into its partition's buffer, and commits Spark's data file. It holds nothing
+ * outside {@link #write}, since Spark does not stop a writer after an Error.
  */
 final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
   private final SparkEnv env;
@@ -67,12 +66,32 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
   public void write(Iterator<Product2<K, V>> records) throws IOException {
     int partitionCount = dependency.partitioner().numPartitions();
     RowChecksums rowChecksums = RowChecksums.of(dependency);
+    File unfinished = files.createTempFile(files.getDataFile(dependency.shuffleId(), mapId));
+    MapTask map =
+        new MapTask(
+            env, task, settings, encoders, partitionCount, unfinished, metrics::incWriteTime);
     long count;
     long[] committed;
     try (MapOutput output =
-        new MapOutput(env, task, partitionCount, allowance(partitionCount), encoders)) {
+        handle instanceof BypassMergeSortShuffleHandle
+            ? new StreamedOutput(map)
+            : new PagedOutput(map)) {
       count = appendAll(records, output, rowChecksums);
-      committed = commit(output, count == 0);
+      MapOutput.Written written =
+          count == 0
+              ? new MapOutput.Written(new long[partitionCount], new long[0])
+              : output.finish();
+      // If an earlier attempt has committed, this puts that attempt's lengths into the array.
+      committed = written.lengths();
+      files.writeMetadataFileAndCommit(
+          dependency.shuffleId(),
+          mapId,
+          committed,
+          written.checksums(),
+          count == 0 ? null : unfinished);
+    } finally {
+      // After a commit it has gone, and a failure to delete it must not hide the first.
+      var unused = unfinished.delete();
     }
     // Adaptive plans drop a stage that reports no records.
     metrics.incRecordsWritten(count);
@@ -81,66 +100,29 @@ final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
     status = rowChecksums.status(env.blockManager().shuffleServerId(), committed, mapId);
   }
 
-  /**
-   * For few partitions Spark's writer asks for no memory, and takes about 100 KiB of heap for each.
-   * So there we use only what nobody else wants, and have less than that to fall back on.
-   */
-  private Pages.Allowance allowance(int partitionCount) {
-    return handle instanceof BypassMergeSortShuffleHandle
-        ? new Pages.Allowance(
-            Math.min(settings.spillLimits().bytes(), 4 * task.taskMemoryManager().pageSizeBytes()),
-            partitionCount * (64L << 10),
-            true)
-        : new Pages.Allowance(settings.spillLimits().bytes(), 2 << 20, false);
-  }
-
   private long appendAll(
       Iterator<Product2<K, V>> records, MapOutput output, RowChecksums rowChecksums)
       throws IOException {
     SqlRows rows = SqlRows.of(dependency.serializer());
     Appender appender =
         rows == null
-            ? new SerializingAppender(output.buffers(), dependency.serializer())
-            : new RowAppender(output.buffers(), rows);
+            ? new SerializingAppender(output, dependency.serializer())
+            : new RowAppender(output, rows);
     Partitioner partitioner = dependency.partitioner();
-    long recordsPerSpill = settings.spillLimits().records();
     long count = 0;
-    for (long nextSpill = recordsPerSpill; records.hasNext(); count++) {
-      if (count == nextSpill) {
-        output.spill();
-        nextSpill += recordsPerSpill;
-      }
+    for (; records.hasNext(); count++) {
+      // Not every input looks for a cancellation itself.
+      task.killTaskIfInterrupted();
       Product2<K, V> record = records.next();
       K key = record._1();
       V value = record._2();
       int partition = partitioner.getPartition(key);
       appender.append(partition, key, value);
       rowChecksums.add(partition, key, value);
+      output.endRecord();
     }
     appender.finish();
     return count;
-  }
-
-  /** Returns the committed lengths, which are an earlier attempt's if that came first. */
-  private long[] commit(MapOutput output, boolean isEmpty) throws IOException {
-    int shuffleId = dependency.shuffleId();
-    if (isEmpty) {
-      long[] nothing = new long[output.buffers().partitionCount()];
-      files.writeMetadataFileAndCommit(shuffleId, mapId, nothing, new long[0], null);
-      return nothing;
-    }
-    File unfinished = files.createTempFile(files.getDataFile(shuffleId, mapId));
-    try {
-      MapOutput.Index index =
-          output.writeTo(
-              unfinished, settings.newChecksum(), settings.sync(), metrics::incWriteTime);
-      files.writeMetadataFileAndCommit(
-          shuffleId, mapId, index.lengths(), index.checksums(), unfinished);
-      return index.lengths();
-    } finally {
-      // After a commit it has gone, and a failure to delete it must not hide the first.
-      var unused = unfinished.delete();
-    }
   }
 
   @Override

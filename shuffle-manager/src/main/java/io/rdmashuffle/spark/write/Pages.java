@@ -5,8 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.TaskContext;
 import org.apache.spark.memory.MemoryConsumer;
-import org.apache.spark.memory.MemoryManager;
-import org.apache.spark.memory.MemoryMode;
 import org.apache.spark.unsafe.memory.MemoryBlock;
 import org.jspecify.annotations.Nullable;
 
@@ -20,15 +18,6 @@ final class Pages extends MemoryConsumer {
     void spill() throws IOException;
   }
 
-  /**
-   * How much a writer may hold.
-   *
-   * @param reserveBytes what it may take from the heap unaccounted, if the manager gives less, so
-   *     that it never fails for memory and its spills are worth compressing
-   * @param onlySpare whether it must leave cached blocks and other operators' memory alone
-   */
-  record Allowance(long maxBytes, long reserveBytes, boolean onlySpare) {}
-
   /** Many tasks write a few rows, and a new page must be zeroed. */
   private static final int FIRST_PAGE_BYTES = 16 << 10;
 
@@ -36,18 +25,23 @@ final class Pages extends MemoryConsumer {
   private static final int MIN_PAGE_BYTES = 2 << 20;
 
   private static final int MAX_PAGE_BYTES = 8 << 20;
-  private static final int RESERVE_PAGE_BYTES = 256 << 10;
+
+  /**
+   * What a writer that is granted nothing holds all the same, so that its spills are worth
+   * compressing. Spark's has as much in buffers.
+   */
+  private static final int RESERVE_BYTES = 2 << 20;
+
+  private static final int HEAP_PAGE_BYTES = 64 << 10;
   private static final int MIN_USEFUL_BYTES = 4 << 10;
 
   /** Room for an array's header, or a page of a power of two would take one more region of G1. */
   private static final int SLACK_BYTES = 64;
 
-  /** A quarter of what a task can have. */
-  private static final int MAX_PAGES = 2048;
+  /** Half of what a task can have. */
+  private static final int MAX_PAGES = 4096;
 
-  private final MemoryManager executorMemory;
-  private final long taskId;
-  private final Allowance allowance;
+  private final long maxBytes;
   private final Spiller spiller;
   private final Thread owner = Thread.currentThread();
   private final List<MemoryBlock> pages = new ArrayList<>();
@@ -55,21 +49,24 @@ final class Pages extends MemoryConsumer {
   private long peakBytes;
   private volatile long accountedBytes;
   private boolean isAllocating;
+  private boolean isOverdrawn;
 
-  Pages(TaskContext task, MemoryManager executorMemory, Allowance allowance, Spiller spiller) {
+  Pages(TaskContext task, long maxBytes, Spiller spiller) {
     super(task.taskMemoryManager(), task.taskMemoryManager().getTungstenMemoryMode());
-    this.executorMemory = executorMemory;
-    this.taskId = task.taskAttemptId();
-    this.allowance = allowance;
+    this.maxBytes = maxBytes;
     this.spiller = spiller;
   }
 
-  /** Adds a page, if need be after a spill, and returns its index. */
-  int add() throws IOException {
-    MemoryBlock page = find();
+  /**
+   * Adds a page, and returns its index. If the manager has none, a small one comes from the heap,
+   * so that the record can end.
+   */
+  int add() {
+    boolean isAllowed = heldBytes < maxBytes && pages.size() < MAX_PAGES;
+    MemoryBlock page = isAllowed ? ask(nextPageBytes() - SLACK_BYTES) : null;
     if (page == null) {
-      spiller.spill();
-      return add();
+      page = MemoryBlock.fromLongArray(new long[HEAP_PAGE_BYTES / Long.BYTES]);
+      isOverdrawn = !isAllowed || heldBytes >= RESERVE_BYTES;
     }
     pages.add(page);
     heldBytes += page.size();
@@ -77,26 +74,19 @@ final class Pages extends MemoryConsumer {
     return pages.size() - 1;
   }
 
-  /** Never null while nothing is held. */
-  private @Nullable MemoryBlock find() {
-    if (!pages.isEmpty() && (heldBytes >= allowance.maxBytes || pages.size() == MAX_PAGES)) {
-      return null;
-    }
-    long size =
-        peakBytes == 0
-            ? FIRST_PAGE_BYTES
-            : Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(heldBytes / 2)));
-    MemoryBlock page = ask(size - SLACK_BYTES);
-    return page == null && (pages.isEmpty() || heldBytes < allowance.reserveBytes)
-        ? MemoryBlock.fromLongArray(new long[RESERVE_PAGE_BYTES / Long.BYTES])
-        : page;
+  /** Whether the writer must spill once its record has ended. */
+  boolean areOverdrawn() {
+    return isOverdrawn;
   }
 
-  private @Nullable MemoryBlock ask(long wanted) {
-    long size = allowance.onlySpare ? spareOf(wanted) : wanted;
-    if (size < MIN_USEFUL_BYTES) {
-      return null;
-    }
+  /** Never more than one of Spark's own pages, which its writer would ask for. */
+  private long nextPageBytes() {
+    long wanted =
+        Math.max(MIN_PAGE_BYTES, Math.min(MAX_PAGE_BYTES, Long.highestOneBit(heldBytes / 2)));
+    return peakBytes == 0 ? FIRST_PAGE_BYTES : Math.min(wanted, taskMemoryManager.pageSizeBytes());
+  }
+
+  private @Nullable MemoryBlock ask(long size) {
     MemoryBlock page;
     isAllocating = true;
     try {
@@ -110,20 +100,6 @@ final class Pages extends MemoryConsumer {
     }
     accountedBytes = getUsed() + (page == null ? 0 : page.size());
     return page;
-  }
-
-  /** The part that is free, and within this task's share, which only asking reveals. */
-  private long spareOf(long wanted) {
-    long free =
-        getMode() == MemoryMode.ON_HEAP
-            ? executorMemory.maxOnHeapStorageMemory() - executorMemory.onHeapStorageMemoryUsed()
-            : executorMemory.maxOffHeapStorageMemory() - executorMemory.offHeapStorageMemoryUsed();
-    if (free < wanted) {
-      return 0;
-    }
-    long granted = executorMemory.acquireExecutionMemory(wanted, taskId, getMode());
-    executorMemory.releaseExecutionMemory(granted, taskId, getMode());
-    return granted;
   }
 
   MemoryBlock get(int index) {
@@ -147,6 +123,7 @@ final class Pages extends MemoryConsumer {
     pages.clear();
     heldBytes = 0;
     accountedBytes = 0;
+    isOverdrawn = false;
   }
 
   /** The inherited field has another type in some releases. */

@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** SQL's rows are bytes already, and their keys are not stored. */
 final class RowAppender implements Appender {
-  private final PartitionBuffers buffers;
+  private final MapOutput output;
   private final SqlRows rows;
   private long rowBytes;
   private boolean hadRows;
 
-  RowAppender(PartitionBuffers buffers, SqlRows rows) {
-    this.buffers = buffers;
+  RowAppender(MapOutput output, SqlRows rows) {
+    this.output = output;
     this.rows = rows;
   }
 
@@ -23,7 +23,7 @@ final class RowAppender implements Appender {
   public void append(int partition, @Nullable Object key, @Nullable Object value)
       throws IOException {
     UnsafeRow row = (UnsafeRow) requireNonNull(value);
-    buffers.appendSized(partition, row.getBaseObject(), row.getBaseOffset(), row.getSizeInBytes());
+    output.appendSized(partition, row.getBaseObject(), row.getBaseOffset(), row.getSizeInBytes());
     rowBytes += row.getSizeInBytes();
     hadRows = true;
   }

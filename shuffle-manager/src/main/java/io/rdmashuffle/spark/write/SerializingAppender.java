@@ -1,8 +1,5 @@
 package io.rdmashuffle.spark.write;
 
-import java.io.IOException;
-import java.io.OutputStream;
-import java.util.Objects;
 import org.apache.spark.serializer.SerializationStream;
 import org.apache.spark.serializer.Serializer;
 import org.apache.spark.unsafe.Platform;
@@ -18,31 +15,23 @@ final class SerializingAppender implements Appender {
   private final SerializationStream stream;
   private int partition = BETWEEN_RECORDS;
 
-  SerializingAppender(PartitionBuffers buffers, Serializer serializer) {
+  SerializingAppender(MapOutput output, Serializer serializer) {
     stream =
         serializer
             .newInstance()
             .serializeStream(
-                new OutputStream() {
-                  @Override
-                  public void write(int value) throws IOException {
-                    write(new byte[] {(byte) value}, 0, 1);
-                  }
-
-                  @Override
-                  public void write(byte[] bytes, int offset, int length) throws IOException {
-                    Objects.checkFromIndexSize(offset, length, bytes.length);
-                    if (partition != BETWEEN_RECORDS) {
-                      buffers.append(
-                          partition, bytes, Platform.BYTE_ARRAY_OFFSET + (long) offset, length);
-                    }
-                  }
-                });
+                new Forwarder(
+                    (bytes, offset, length) -> {
+                      if (partition != BETWEEN_RECORDS) {
+                        output.append(
+                            partition, bytes, Platform.BYTE_ARRAY_OFFSET + (long) offset, length);
+                      }
+                    }));
   }
 
   @Override
   public void append(int partition, @Nullable Object key, @Nullable Object value) {
-    // Or a partitioner's -1 would lose the record in silence.
+    // A partitioner's -1 would pass for BETWEEN_RECORDS, and lose the record in silence.
     if (partition < 0) {
       throw new ArrayIndexOutOfBoundsException(partition);
     }

@@ -10,15 +10,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Spark's settings that our writer obeys.
  *
+ * @param bufferBytes the heap that Spark's writer for few partitions gives each partition's encoded
+ *     bytes
  * @param checksumAlgorithm null if checksums are off
  * @param sync whether a task waits until its file is on the disk
  */
-record WriteSettings(SpillLimits spillLimits, @Nullable String checksumAlgorithm, boolean sync) {
+record WriteSettings(
+    SpillLimits spillLimits, int bufferBytes, @Nullable String checksumAlgorithm, boolean sync) {
 
   static WriteSettings of(SparkConf conf) {
     package$ keys = package$.MODULE$;
+    int codecBytes = (Boolean) conf.get(keys.SHUFFLE_COMPRESS()) ? 32 << 10 : 0;
     return new WriteSettings(
         SpillLimits.of(conf),
+        (int) ((Long) conf.get(keys.SHUFFLE_FILE_BUFFER_SIZE()) << 10) + codecBytes,
         (Boolean) conf.get(keys.SHUFFLE_CHECKSUM_ENABLED())
             ? conf.get(keys.SHUFFLE_CHECKSUM_ALGORITHM())
             : null,

@@ -18,7 +18,6 @@ import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.sort.io.LocalDiskShuffleDataIO;
-import org.jspecify.annotations.Nullable;
 
 /** Gives each map task our writer or Spark's, and counts which and why. One per executor. */
 public final class Writers {
@@ -26,7 +25,7 @@ public final class Writers {
   private final WriteSettings settings;
   private final IndexShuffleBlockResolver files;
   private final Compression compression;
-  private final @Nullable StockReason standingReason;
+  private final StockReason standingReason;
 
   public Writers(SparkEnv env, IndexShuffleBlockResolver files, Compression compression) {
     this.env = env;
@@ -39,7 +38,7 @@ public final class Writers {
     } else if (!store.equals(LocalDiskShuffleDataIO.class.getName())) {
       standingReason = StockReason.IO_PLUGIN;
     } else {
-      standingReason = compression.encoders() == null ? StockReason.CODEC : null;
+      standingReason = compression.encoders() == null ? StockReason.CODEC : StockReason.NONE;
     }
   }
 
@@ -55,7 +54,7 @@ public final class Writers {
     StockReason reason =
         setting == Implementation.STOCK ? StockReason.SETTING : whyStock(handle.dependency());
     counts.countUse(Step.WRITE, reason);
-    if (reason != null) {
+    if (reason != StockReason.NONE) {
       return stock.apply(handle);
     }
     // Only this call records the files for deletion. With a plain handle, its writer holds nothing.
@@ -64,15 +63,15 @@ public final class Writers {
         env, settings, files, requireNonNull(compression.encoders()), handle, mapId, task, metrics);
   }
 
-  private @Nullable StockReason whyStock(ShuffleDependency<?, ?, ?> dependency) {
-    if (standingReason != null) {
+  private StockReason whyStock(ShuffleDependency<?, ?, ?> dependency) {
+    if (standingReason != StockReason.NONE) {
       return standingReason;
     }
     if (dependency.mapSideCombine()) {
       return StockReason.COMBINE;
     }
     return dependency.serializer().supportsRelocationOfSerializedObjects()
-        ? null
+        ? StockReason.NONE
         : StockReason.SERIALIZER;
   }
 }

@@ -3,7 +3,6 @@ package io.rdmashuffle.spark.compat;
 import static io.rdmashuffle.transport.api.Settings.Implementation.AUTO;
 import static io.rdmashuffle.transport.api.Settings.Implementation.STOCK;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.Map;
 import org.apache.spark.SparkConf;
@@ -26,7 +25,14 @@ class SessionSettingsTest {
     assertThat(with(WRITER, "Auto")).isEqualTo(new SessionSettings(false, AUTO, AUTO));
     assertThat(with(WRITER, "")).isEqualTo(new SessionSettings(false, STOCK, AUTO));
     assertThat(with(WRITER, "${spark.site}")).isEqualTo(new SessionSettings(false, STOCK, AUTO));
-    assertThatThrownBy(() -> with(MODE, "false")).hasMessageContaining(MODE + " is 'false'");
+    assertThat(with(MODE, "False").isOff()).isTrue();
+  }
+
+  @Test
+  void aBadValueIsIgnoredAndNamed() {
+    assertThat(with(WRITER, "ours")).isEqualTo(new SessionSettings(false, STOCK, AUTO));
+    assertThat(SessionSettings.complaints(conf, Map.of(MODE, "of", WRITER, "auto")::get))
+        .containsExactly(MODE + " is 'of', but must be auto, required or off.");
   }
 
   @Test

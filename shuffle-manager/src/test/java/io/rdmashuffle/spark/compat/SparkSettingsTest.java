@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
@@ -254,7 +255,7 @@ class SparkSettingsTest {
   void theManualHasEveryMetric() throws IOException {
     String manual = Files.readString(ROOT.resolve("docs/monitoring.md"));
     assertThat(
-            new RdmaMetrics(null, new Incidents((message, cause) -> {}))
+            new RdmaMetrics(Optional::empty, new Incidents((message, cause) -> {}))
                 .metricRegistry()
                 .getNames())
         .allSatisfy(

@@ -1,19 +1,22 @@
 package io.rdmashuffle.spark.discovery;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
+import io.rdmashuffle.spark.messages.Envelope;
+import io.rdmashuffle.spark.messages.Message;
+import io.rdmashuffle.spark.messages.Recipient;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.Status;
+import io.rdmashuffle.transport.api.Version;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -26,24 +29,25 @@ class ExecutorLocatorTest {
   private final List<String> failedStarts = new ArrayList<>();
   private final ExecutorRegistry registry =
       new ExecutorRegistry((executorId, why) -> failedStarts.add(executorId + ": " + why));
-  private final List<Integer> answerSizes = new ArrayList<>();
+  private final List<Message> answers = new ArrayList<>();
   private final List<Throwable> warnings = new ArrayList<>();
-  private final ExecutorLocator others = locator(registry::answer);
+  private final ExecutorLocator others = locator(registry);
   private final ExecutorLocator reader = locator(this::answer);
   private int unanswered;
 
-  private ExecutorLocator locator(DriverRpc driver) {
+  private ExecutorLocator locator(Recipient driver) {
     return new ExecutorLocator(
         driver, Runnable::run, new Incidents((message, cause) -> warnings.add(cause)));
   }
 
-  private byte[] answer(byte[] request) throws IOException {
+  private Message answer(Message request) throws IOException {
     if (unanswered > 0) {
       unanswered--;
       throw new IOException("no reply in 120 seconds");
     }
-    byte[] answer = registry.answer(request);
-    answerSizes.add(answer.length);
+    Message answer =
+        Envelope.open(Envelope.seal(registry.ask(Envelope.open(Envelope.seal(request)))));
+    answers.add(answer);
     return answer;
   }
 
@@ -62,7 +66,10 @@ class ExecutorLocatorTest {
     }
     Endpoint late = publish("100", 100);
     assertThat(reader.endpointOf("100")).contains(late);
-    assertThat(answerSizes).hasSize(2).last().matches(size -> size < 40);
+    assertThat(answers)
+        .hasSize(2)
+        .last()
+        .matches(last -> ((Message.Changes) last).listed().size() == 1);
   }
 
   @Test
@@ -70,7 +77,7 @@ class ExecutorLocatorTest {
     publish("1", 1);
     registry.remove("1");
     assertThat(List.of(reader.endpointOf("1"), reader.endpointOf("1"))).allMatch(Optional::isEmpty);
-    assertThat(answerSizes).hasSize(1);
+    assertThat(answers).hasSize(1);
   }
 
   @Test
@@ -83,7 +90,7 @@ class ExecutorLocatorTest {
           IntStream.range(0, 1000).forEach(failure -> reader.doubt());
           assertThat(reader.endpointOf("1")).contains(second);
         });
-    assertThat(answerSizes).hasSizeLessThan(10);
+    assertThat(answers).hasSizeLessThan(10);
   }
 
   @ParameterizedTest(name = "{0} leave between two questions")
@@ -130,18 +137,13 @@ class ExecutorLocatorTest {
   }
 
   @Test
-  void theFirstReleasesDriverAndExecutorsAreStillUnderstood() throws IOException {
-    HexFormat hex = HexFormat.of();
-    String entry = "000137" + "047f000001" + "00001234" + "0000000000000009";
-    String changes = "0000000000000001" + "00000001" + entry;
-
-    registry.answer(hex.parseHex("02" + entry + "0000"));
-
-    assertThat(hex.formatHex(registry.answer(hex.parseHex("03" + "0000000000000000"))))
-        .startsWith(changes);
-    assertThat(registry.answer(hex.parseHex("01"))).hasSize(32);
-    assertThat(locator(request -> hex.parseHex(changes)).endpointOf("7"))
-        .contains(new Endpoint(InetAddress.getLoopbackAddress(), 0x1234, 9));
+  void anExecutorOfAnotherReleaseIsToldWhatToDo() throws IOException {
+    String sealed = new String(Envelope.seal(new Message.Join()), ISO_8859_1);
+    String other = "9".repeat(Version.NUMBER.length());
+    assertThatThrownBy(
+            () -> Envelope.open(sealed.replace(Version.NUMBER, other).getBytes(ISO_8859_1)))
+        .hasMessageContainingAll(Version.NUMBER, other, "shipping the jar with the job");
+    assertThatThrownBy(() -> Envelope.open(new byte[] {1})).hasMessageContaining("one release");
   }
 
   @Test

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -65,7 +66,7 @@ class RdmaBlockStoreClientTest {
     fabric.outputs.write(0, MAPS, BLOCK_BYTES);
     Node server = fabric.node("maxPinnedMemory=700k");
     reader = fabric.node("readTimeout=500ms", "bufferPoolSize=1m");
-    metrics = new RdmaMetrics(reader.transport, Routers.INCIDENTS);
+    metrics = new RdmaMetrics(() -> Optional.of(reader.transport), Routers.INCIDENTS);
     router = Routers.of(reader, metrics, verifyFraction, "1", server, null);
   }
 
@@ -183,6 +184,15 @@ class RdmaBlockStoreClientTest {
 
     assertThatThrownBy(stream::read).hasMessage("the block was released");
     stream.close();
+  }
+
+  @Test
+  void aReadIsNeverShortBetweenChunks() throws IOException {
+    start(0);
+    fetch(newClient(), false, IDS[0]);
+    ManagedBuffer block = delivered.element()._2();
+    assertThat(BufferViews.of(block)).hasSizeGreaterThan(1);
+    assertThat(block.createInputStream().read(new byte[BLOCK_BYTES + 1])).isEqualTo(BLOCK_BYTES);
   }
 
   private long count(String counter) {

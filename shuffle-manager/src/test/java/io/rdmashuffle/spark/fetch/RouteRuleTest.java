@@ -2,10 +2,10 @@ package io.rdmashuffle.spark.fetch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.format.BlockNames;
+import io.rdmashuffle.spark.messages.Recipient;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Status;
@@ -27,20 +27,18 @@ class RouteRuleTest {
       String blockId,
       boolean failedToDecode) {
     ExecutorRegistry registry = new ExecutorRegistry((id, why) -> {});
-    ExecutorLocator others =
-        new ExecutorLocator(registry::answer, Runnable::run, Routers.INCIDENTS);
+    ExecutorLocator others = new ExecutorLocator(registry, Runnable::run, Routers.INCIDENTS);
     others.publish("up", UP);
     others.publish("down", DOWN);
-    DriverRpc silent =
+    Recipient silent =
         request -> {
           throw new IOException();
         };
     ExecutorLocator executors =
-        new ExecutorLocator(
-            driverAnswers ? registry::answer : silent, Runnable::run, Routers.INCIDENTS);
-    return new RouteRule(() -> ours, new Trust(0), executors, null)
+        new ExecutorLocator(driverAnswers ? registry : silent, Runnable::run, Routers.INCIDENTS);
+    return new RouteRule(() -> ours, executors, null)
         .first(
-            new BlockCall(
+            new FetchCall(
                 null, "host", 1, executorId, null, BlockNames.parse(new String[] {blockId}), null),
             failedToDecode);
   }

@@ -12,6 +12,7 @@ import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.buffer.NettyManagedBuffer;
@@ -40,8 +41,8 @@ public final class Routers {
     executors.publish(peerId, peer.up());
     Trust trust = new Trust(verifyFraction);
     return new FetchRouter(
-        reader.transport,
-        new RouteRule(reader.transport::status, trust, executors, services),
+        () -> Optional.of(reader.transport),
+        new RouteRule(() -> trust.statusGiven(reader.transport.status()), executors, services),
         trust,
         metrics,
         INCIDENTS,
@@ -52,8 +53,8 @@ public final class Routers {
     Trust trust = new Trust(0);
     Status down = new Status.Down(FallbackReason.NO_DEVICE, "");
     return new FetchRouter(
-        null,
-        new RouteRule(() -> down, trust, newLocator(), null),
+        Optional::empty,
+        new RouteRule(() -> down, newLocator(), null),
         trust,
         metrics,
         INCIDENTS,
@@ -62,12 +63,12 @@ public final class Routers {
 
   private static ExecutorLocator newLocator() {
     return new ExecutorLocator(
-        new ExecutorRegistry((executorId, why) -> {})::answer, Runnable::run, INCIDENTS);
+        new ExecutorRegistry((executorId, why) -> {}), Runnable::run, INCIDENTS);
   }
 
   /**
-   * A stand-in for Spark's TCP client. It fails a block for which the function gives null, or runs
-   * out of memory.
+   * A stand-in for Spark's TCP client. It fails a block for which the function gives null, or
+   * throws.
    */
   public static BlockStoreClient tcp(Function<String, ByteBuffer> blocks) {
     return new BlockStoreClient() {
@@ -83,7 +84,7 @@ public final class Routers {
           ByteBuffer bytes;
           try {
             bytes = blocks.apply(id);
-          } catch (OutOfMemoryError e) {
+          } catch (Exception | OutOfMemoryError e) {
             listener.onBlockFetchFailure(id, e);
             continue;
           }
@@ -104,13 +105,13 @@ public final class Routers {
 
   /** A block that RDMA brought as {@code received}, and that TCP would bring as {@code stored}. */
   public static RdmaBlock block(byte[] received, byte[] stored, Trust trust) {
-    BlockCall call =
-        new BlockCall(
+    FetchCall call =
+        new FetchCall(
             tcp(unused -> stored == null ? null : ByteBuffer.wrap(stored)),
             "host",
             1,
             "1",
-            List.of(new NamedBlocks().want("shuffle_0_0_0", null)),
+            List.of(new RdmaArrivals().want("shuffle_0_0_0", null)),
             null,
             null);
     return new RdmaBlock(call, 0, new NioManagedBuffer(ByteBuffer.wrap(received)), trust);

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.RepetitionInfo;
 import scala.Option;
 
 class RequestQueueTest {
-  private record InFlight(Request request, MapBlock block) {}
+  private record InFlight(Request request, Address block) {}
 
   @RepeatedTest(20)
   void everyBlockIsTakenOnceAndSparksLimitsHold(RepetitionInfo seed) {
@@ -30,22 +30,22 @@ class RequestQueueTest {
             false,
             true,
             "");
-    List<List<MapBlock>> byServer = new ArrayList<>();
+    List<List<Address>> byServer = new ArrayList<>();
     for (int i = 0; i < 5; i++) {
       BlockManagerId server = BlockManagerId.apply("" + i, "host", 1, Option.empty());
-      List<MapBlock> blocks = new ArrayList<>();
+      List<Address> blocks = new ArrayList<>();
       for (int map = random.nextInt(40); map >= 0; map--) {
-        blocks.add(new MapBlock(server, 0, map, map, 0, 1, false, random.nextInt(1, 100)));
+        blocks.add(new Address(server, 0, map, map, 0, 1, false, random.nextInt(1, 100)));
       }
       byServer.add(blocks);
     }
     RequestQueue queue = new RequestQueue(limits, byServer);
     List<InFlight> inFlight = new ArrayList<>();
-    List<MapBlock> taken = new ArrayList<>();
+    List<Address> taken = new ArrayList<>();
 
     for (int step = 0; step < 10_000; step++) {
       for (Request request = queue.poll(); request != null; request = queue.poll()) {
-        for (MapBlock block : request.blocks) {
+        for (Address block : request.blocks) {
           inFlight.add(new InFlight(request, block));
         }
         checkLimits(limits, inFlight);

@@ -2,11 +2,17 @@ package io.rdmashuffle.spark.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmashuffle.spark.messages.Message;
 import io.rdmashuffle.testing.Fabric;
+import io.rdmashuffle.transport.api.Endpoint;
+import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -14,15 +20,19 @@ import org.junit.jupiter.api.Test;
 class ClusterStatsTest {
   private final ClusterStats stats = new ClusterStats(0);
 
-  private static ExecutorStats executor(String id, String trouble, long rdmaBytes, String release) {
-    return new ExecutorStats(
-        id,
-        "mlx5_0",
-        "10.0.0.1:" + id,
-        trouble,
-        Map.of("rdmaBytesRead", rdmaBytes, "pinnedBytes", 10L),
-        "",
-        release);
+  private static Message.Report executor(int id, String trouble, long pinnedBytes) {
+    Status up =
+        new Status.Up(
+            new Endpoint(InetAddress.getLoopbackAddress(), id, 0), "mlx5_0", "", 0, 0, "");
+    return new Message.Report(
+        "" + id,
+        trouble.isEmpty() ? up : new Status.Down(FallbackReason.NO_DEVICE, trouble),
+        Map.of("pinnedBytes", pinnedBytes),
+        "");
+  }
+
+  private static Counts rdmaBytes(long bytes) {
+    return Counts.named(Map.of("rdmaBytesRead", bytes));
   }
 
   private String page(String... parameter) {
@@ -33,13 +43,13 @@ class ClusterStatsTest {
   }
 
   @Test
-  void totalsComeFromTasksOrTheFirstReleasesReportsAndOutliveTheirExecutor() throws IOException {
-    stats.add(executor("1", "", 5, ""));
-    stats.add(ExecutorStats.decode(executor("1", "", 7, "").encode()));
-    stats.add(ExecutorStats.decode(executor("2", "", 30, "0.2.0").encode()));
-    stats.count("2", Map.of("rdmaBytesRead", 100L), 0);
+  void totalsComeFromTasksAndOutliveTheirExecutor() {
+    stats.add(executor(1, "", 5));
+    stats.add(executor(2, "", 10));
+    stats.count("1", rdmaBytes(7), 0);
+    stats.count("2", rdmaBytes(100), 0);
     stats.remove("1");
-    stats.add(executor("1", "", 7, ""));
+    stats.add(executor(1, "", 5));
     assertThat(List.of(stats.total("rdmaBytesRead"), stats.sumOverExecutors("pinnedBytes")))
         .containsExactly(107L, 10L);
     assertThat(stats.roster().executors())
@@ -50,7 +60,7 @@ class ClusterStatsTest {
   @Test
   void theFiguresStayFewHoweverLongTheApplicationRuns() {
     for (int second = 0; second < 100_000; second += 10) {
-      Map<String, Long> counts = Map.of("rdmaBytesRead", 1L);
+      Counts counts = rdmaBytes(1);
       stats.count("1", counts, second * 1000L);
       stats.list(new StageTraffic(second, 0, second / 20, "q", second * 1000L, counts));
     }
@@ -60,7 +70,7 @@ class ClusterStatsTest {
     assertThat(figures.stages()).hasSize(1000).first().returns(99_990, StageTraffic::stage);
     assertThat(figures.queries())
         .hasSize(1000)
-        .allMatch(query -> query.counts().equals(Map.of("rdmaBytesRead", 2L)));
+        .allMatch(query -> query.counts().byName().equals(Map.of("rdmaBytesRead", 2L)));
     assertThat(page("stages", "2"))
         .hasSizeLessThan(60_000)
         .contains(">99790<")
@@ -69,39 +79,49 @@ class ClusterStatsTest {
 
   @Test
   void aThousandExecutorsArePagedWithTheSickFirstAndReportSeldom() {
-    IntStream.range(0, 999).forEach(id -> stats.add(executor("" + id, "", id, "1")));
-    assertThat(stats.add(executor("999", "no card", 0, "1"))).isEqualTo(10_000);
+    IntStream.range(0, 999).forEach(id -> stats.add(executor(id, "", id)));
+    assertThat(stats.add(executor(999, "no card", 0)).millis()).isEqualTo(10_000);
     assertThat(page())
         .hasSizeLessThan(60_000)
-        .containsSubsequence("(1000)", "page=10", "no card", "10.0.0.1:0<", "10.0.0.1:98<")
-        .doesNotContain("10.0.0.1:99<");
-    assertThat(page("page", "99")).contains("10.0.0.1:998<");
-    assertThat(page("find", ":573")).contains("(1)", "10.0.0.1:573<");
+        .containsSubsequence("(1000)", "page=10", "no card", "127.0.0.1:0<", "127.0.0.1:98<")
+        .doesNotContain("127.0.0.1:99<");
+    assertThat(page("page", "99")).contains("127.0.0.1:998<");
+    assertThat(page("find", ":573")).contains("(1)", "127.0.0.1:573<");
   }
 
   @Test
   void allTextIsEscaped() {
     String hostile = "\"><script>alert(1)</script>";
+    Endpoint endpoint = new Endpoint(InetAddress.getLoopbackAddress(), 1, 0);
     stats.add(
-        new ExecutorStats(
-            hostile, hostile, hostile, hostile, Map.of("pinShortfallBytes", 1L), hostile, hostile));
-    stats.list(new StageTraffic(0, 0, 0, hostile, 0, Map.of()));
+        new Message.Report(
+            hostile,
+            new Status.Up(endpoint, hostile, "", 0, 0, ""),
+            Map.of("pinShortfallBytes", 1L),
+            hostile));
+    stats.add(executor(2, hostile, 0));
+    stats.list(new StageTraffic(0, 0, 0, hostile, 0, new Counts()));
     assertThat(page("find", hostile))
         .contains("&quot;&gt;&lt;script&gt;")
         .doesNotContain("<script");
   }
 
   @Test
-  void anExecutorReportsOnlyWhatHasChanged() {
+  void anExecutorReportsOnlyWhatHasChangedAndRepeatsWhatTheDriverMissed() {
+    AtomicBoolean isDeaf = new AtomicBoolean(true);
     AtomicLong bytes = new AtomicLong(1);
     List<Long> heard = new CopyOnWriteArrayList<>();
     try (StatsSender reporter =
         new StatsSender(
             message -> {
-              heard.add(ExecutorStats.decode(message).get("rdmaBytesRead"));
-              return new byte[Long.BYTES];
+              if (isDeaf.getAndSet(false)) {
+                throw new IOException("no reply");
+              }
+              heard.add(((Message.Report) message).gauges().get("pinnedBytes"));
+              return new Message.Pause(0);
             },
-            () -> executor("1", "", bytes.get(), ""))) {
+            () -> executor(1, "", bytes.get()))) {
+      reporter.begin();
       for (long value : List.of(1L, 2L)) {
         bytes.set(value);
         IntStream.range(0, 1000).forEach(task -> reporter.nudge());

@@ -1,6 +1,7 @@
 package io.rdmashuffle.spark.rows;
 
 import java.nio.ByteBuffer;
+import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
@@ -21,5 +22,14 @@ record Entry(int partition, ByteBuffer bytes) {
   static List<Entry> list(long seed, int count, int partitions, int words) {
     SplittableRandom random = new SplittableRandom(seed);
     return Stream.generate(() -> random(random, partitions, words)).limit(count).toList();
+  }
+
+  /** What a reader of those partitions of one map must give. */
+  static List<ByteBuffer> expected(List<Entry> entries, int start, int end) {
+    return entries.stream()
+        .filter(entry -> entry.partition() >= start && entry.partition() < end)
+        .sorted(Comparator.comparingInt(Entry::partition))
+        .map(Entry::bytes)
+        .toList();
   }
 }

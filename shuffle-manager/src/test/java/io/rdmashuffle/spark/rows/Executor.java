@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.concurrent.Callable;
 import org.apache.spark.SparkConf;
@@ -48,7 +49,7 @@ final class Executor implements AutoCloseable {
   final SparkEnv env;
   final SortShuffleManager stock;
   final IndexShuffleBlockResolver files;
-  final RdmaMetrics counts = new RdmaMetrics(null, Routers.INCIDENTS);
+  final RdmaMetrics counts = new RdmaMetrics(Optional::empty, Routers.INCIDENTS);
   final FetchRouter router = Routers.withNoDevice(counts);
   final Readers readers;
   final Writers writers;
@@ -79,9 +80,10 @@ final class Executor implements AutoCloseable {
   }
 
   /** Tasks and cached blocks share that many bytes. */
-  static Executor withMemory(long bytes) {
+  static Executor withMemory(long bytes, String... settings) {
     return new Executor(
-        "testing.reservedMemory=0 memory.fraction=1 memory.storageFraction=0 testing.memory="
+        String.join(" ", settings)
+            + " testing.reservedMemory=0 memory.fraction=1 memory.storageFraction=0 testing.memory="
             + bytes);
   }
 

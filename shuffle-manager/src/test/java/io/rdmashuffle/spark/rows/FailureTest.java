@@ -2,15 +2,18 @@ package io.rdmashuffle.spark.rows;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.netty.util.internal.OutOfDirectMemoryError;
 import io.rdmashuffle.spark.read.ReadRange;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Constructor;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -18,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.spark.FetchFailed;
 import org.apache.spark.TaskKilledException;
 import org.apache.spark.shuffle.FetchFailedException;
+import org.apache.spark.storage.FallbackStorage;
 import org.apache.spark.unsafe.Platform;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
@@ -34,10 +38,14 @@ class FailureTest {
   private static final int PARTITIONS = 3;
   private static final List<Entry> ENTRIES = Entry.list(1, 9000, PARTITIONS, 6);
 
+  /** With this, the writer is the one for many partitions. */
+  private static final String SPILLING =
+      " shuffle.sort.bypassMergeThreshold=0 shuffle.spill.numElementsForceSpillThreshold=2000";
+
   private Executor executor;
 
   private Shuffle start(String settings, boolean isSql) {
-    executor = new Executor("shuffle.spill.numElementsForceSpillThreshold=2000 " + settings);
+    executor = new Executor("shuffle.file.buffer=1k io.compression.lz4.blockSize=4k " + settings);
     return new Shuffle(executor, isSql, 2, PARTITIONS);
   }
 
@@ -70,8 +78,7 @@ class FailureTest {
   @ParameterizedTest
   @MethodSource("failuresOfTheInput")
   void aWriterWhoseInputFailsAfterSpillsCommitsNothing(Throwable failure) {
-    Shuffle shuffle = start("io.compression.codec=zstd", true);
-
+    Shuffle shuffle = start("io.compression.codec=zstd" + SPILLING, true);
     assertThatThrownBy(
             () ->
                 shuffle.write(
@@ -94,22 +101,39 @@ class FailureTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"3000,/dev/full,No space left on device", "8500,/dev/null,is shorter than"})
-  void aSpillFileThatFillsItsDiskOrLosesBytesFailsTheTask(int index, Path device, String message) {
-    Shuffle shuffle = start("", true);
-    Runnable swap = () -> Executor.link(executor.allFiles().get(0).toPath(), device);
-
-    assertThatThrownBy(() -> shuffle.write(Code.OURS, 0, entriesAnd(index, swap)))
-        .isInstanceOf(IOException.class)
-        .hasMessageContaining(message);
+  @ValueSource(strings = {"", SPILLING})
+  void aCancelledWriterStopsThoughItsInputDoesNot(String settings) {
+    Shuffle shuffle = start(settings, true);
+    AtomicInteger taken = new AtomicInteger();
+    Stream<Entry> entries =
+        entriesAnd(7000, () -> executor.task.markInterrupted("a test"))
+            .peek(entry -> taken.incrementAndGet());
+    assertThatThrownBy(() -> shuffle.write(Code.OURS, 0, entries))
+        .isInstanceOf(TaskKilledException.class);
+    assertThat(taken).hasValue(7001);
     assertThat(executor.allFiles()).isEmpty();
   }
 
-  @Test
-  void soDoesADataFileThatFillsItsDisk() {
-    Shuffle shuffle = start("io.compression.codec=zstd", true);
-    executor.dataFileLink = Path.of("/dev/full");
+  @ParameterizedTest
+  @ValueSource(strings = {"", SPILLING})
+  void aTemporaryFileThatLosesBytesFailsTheTask(String settings) {
+    Shuffle shuffle = start(settings, true);
+    Runnable cut =
+        () ->
+            executor.allFiles().stream()
+                .filter(file -> file.getName().startsWith("temp_"))
+                .forEach(file -> truncate(file, 0));
+    assertThatThrownBy(() -> shuffle.write(Code.OURS, 0, entriesAnd(8999, cut)))
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining("temp_shuffle");
+    assertThat(executor.allFiles()).isEmpty();
+  }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"", SPILLING})
+  void soDoesADataFileThatFillsItsDisk(String settings) {
+    Shuffle shuffle = start("io.compression.codec=zstd" + settings, true);
+    executor.dataFileLink = Path.of("/dev/full");
     assertThatThrownBy(() -> shuffle.write(Code.OURS, 0, ENTRIES.stream()))
         .isInstanceOf(IOException.class)
         .hasMessageContaining("No space left on device");
@@ -125,6 +149,7 @@ class FailureTest {
     // The last is inside an lz4 header, where stock's reader would end in silence.
     for (int length : new int[] {0, whole.length / 2, whole.length - 30, whole.length - 1}) {
       truncate(data.toFile(), length);
+      executor.readers.forget(shuffle.id);
       blamesSecondMap(shuffle, () -> shuffle.readAll(Code.OURS));
       Files.write(data, whole);
     }
@@ -149,9 +174,11 @@ class FailureTest {
     }
   }
 
-  private static void truncate(File path, long length) throws IOException {
+  private static void truncate(File path, long length) {
     try (RandomAccessFile file = new RandomAccessFile(path, "rw")) {
       file.setLength(length);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -183,14 +210,48 @@ class FailureTest {
   }
 
   @Test
-  void anInterruptThatClosesAFileDoesNotHarmTheNextTask() throws Exception {
+  void anInterruptWithoutAKillBlamesNoMapAndDoesNotHarmTheNextTask() throws Exception {
     Shuffle shuffle = written("", true);
-    shuffle.onRecordRead = Thread.currentThread()::interrupt;
-    assertThatThrownBy(() -> shuffle.readAll(Code.OURS)).isInstanceOf(Exception.class);
-    assertThat(Thread.interrupted()).isTrue();
-
+    Thread thread = Thread.currentThread();
+    shuffle.onRecordRead = thread::interrupt;
+    assertIsInterrupted(shuffle);
     shuffle.onRecordRead = () -> {};
     assertThat(shuffle.readAll(Code.OURS)).hasSize(2 * ENTRIES.size());
+    shuffle.moveElsewhere(1);
+    shuffle.onFetch = name -> Platform.throwException(new InterruptedException());
+    assertIsInterrupted(shuffle);
+  }
+
+  private void assertIsInterrupted(Shuffle shuffle) {
+    assertThatThrownBy(() -> shuffle.readAll(Code.OURS)).isInstanceOf(InterruptedException.class);
+    assertThat(executor.task.fetchFailed().isEmpty()).isTrue();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"damaged", "missing", "in fallback storage"})
+  void aFailureBlamesWhomStockBlamesInStocksWords(String fault) throws Exception {
+    Shuffle shuffle = written("", true);
+    Path data = shuffle.dataFile(1).toPath();
+    if (fault.equals("damaged")) {
+      byte[] bytes = Files.readAllBytes(data);
+      bytes[100] ^= 1;
+      Files.write(data, bytes);
+    } else {
+      Files.delete(shuffle.indexFile(1).toPath());
+    }
+    if (fault.endsWith("storage")) {
+      shuffle.statuses[1].updateLocation(FallbackStorage.FALLBACK_BLOCK_MANAGER_ID());
+    }
+    shuffle.tcp = executor.env.blockManager().blockStoreClient();
+    List<String> failures = new ArrayList<>();
+    for (Code code : Code.values()) {
+      FetchFailedException failure =
+          catchThrowableOfType(FetchFailedException.class, () -> shuffle.readAll(code));
+      failures.add(((FetchFailed) failure.toTaskFailedReason()).bmAddress() + failure.getMessage());
+    }
+    assertThat(failures.get(0))
+        .isEqualTo(failures.get(1))
+        .contains(fault.equals("damaged") ? "corrupted due to DISK_ISSUE" : ".index");
   }
 
   @Test

@@ -5,15 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
-import org.apache.spark.storage.BlockId;
-import org.apache.spark.storage.StorageLevel;
-import org.apache.spark.storage.TestBlockId;
+import org.apache.spark.memory.MemoryManager;
+import org.apache.spark.memory.MemoryMode;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import scala.reflect.ClassTag;
 
 /** The writer in an executor that has 12 MiB for tasks and cached blocks, with 20 MB to write. */
 @Tag("rows")
@@ -42,9 +40,8 @@ class MemoryTest {
                   return entries.get(i);
                 });
     shuffle.write(Code.OURS, 0, input);
-    assertThat(executor.task.taskMetrics().diskBytesSpilled()).isPositive();
-    assertThat(executor.task.taskMetrics().peakExecutionMemory()).isBetween(1L, MEMORY_BYTES);
-    assertThat(shuffle.readAll(Code.STOCK)).hasSize(RECORDS);
+    assertThat(executor.task.taskMetrics().diskBytesSpilled() > 0).isEqualTo(partitions > 200);
+    assertThat(shuffle.readAll(Code.STOCK).equals(Entry.expected(entries, 0, partitions))).isTrue();
   }
 
   @ParameterizedTest
@@ -60,15 +57,15 @@ class MemoryTest {
     shuffle(500, -1, () -> {});
   }
 
-  /** Stock's writer takes no memory from the manager for so few partitions. */
+  /** A task that holds a single byte counts as active, and halves the share of another. */
   @Test
-  void forFewPartitionsItEvictsNoCachedBlock() throws Exception {
-    BlockId cached = new TestBlockId("cached");
-    executor
-        .env
-        .blockManager()
-        .putSingle(cached, new byte[6 << 20], StorageLevel.MEMORY_ONLY(), false, ClassTag.Any());
-    shuffle(10, -1, () -> {});
-    assertThat(executor.env.blockManager().memoryStore().contains(cached)).isTrue();
+  void forFewPartitionsItLeavesAnotherTaskAllTheMemory() throws Exception {
+    AtomicLong granted = new AtomicLong();
+    MemoryManager memory = executor.env.memoryManager();
+    shuffle(
+        200,
+        3000,
+        () -> granted.set(memory.acquireExecutionMemory(MEMORY_BYTES, -1, MemoryMode.ON_HEAP)));
+    assertThat(granted).hasValue(MEMORY_BYTES);
   }
 }

@@ -58,7 +58,7 @@ class QueriesTest {
       }
       var sources = spark.sparkContext().env().metricsSystem().getSourcesByName("rdmaShuffle");
       return new Outcome(
-          results, sources.isEmpty() ? Map.of() : ((RdmaMetrics) sources.head()).values());
+          results, sources.isEmpty() ? Map.of() : ((RdmaMetrics) sources.head()).counts().byName());
     }
   }
 
@@ -79,8 +79,8 @@ class QueriesTest {
       for (int side = 0; side < 2; side++) {
         String step = List.of("Writes", "Reads").get(side);
         boolean isOurs = sides.get(side).equals("auto");
-        assertThat(ours.counts.get("own" + step) > 0).isEqualTo(isOurs);
-        assertThat(ours.counts.get("stock" + step + ".setting") > 0).isEqualTo(!isOurs);
+        assertThat(ours.counts.containsKey("own" + step)).isEqualTo(isOurs);
+        assertThat(ours.counts.containsKey("stock" + step + ".setting")).isEqualTo(!isOurs);
       }
     }
   }

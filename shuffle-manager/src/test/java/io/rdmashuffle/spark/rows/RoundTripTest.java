@@ -7,7 +7,6 @@ import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
@@ -35,16 +34,18 @@ class RoundTripTest {
       value = {
         "1     | true  | ''",
         "7     | false | ''",
-        "200   | true  | " + SPILL + "97",
+        "200   | true  | shuffle.file.buffer=1k",
         "201   | false | " + SPILL + "400 io.compression.lz4.blockSize=1k",
         "20011 | true  | " + SPILL + "1000 io.compression.lz4.blockSize=512k",
         "1     | true  | io.compression.codec=ZSTD",
-        "3     | false | io.compression.codec=zstd io.compression.zstd.level=3" + SPILL + "500",
+        "3     | false | io.compression.codec=zstd io.compression.zstd.level=3",
         "1000  | true  | io.compression.codec=zstd" + SPILL + "300",
         "5     | true  | io.compression.codec=zstd io.compression.zstd.workers=1",
         "300   | true  | io.compression.codec=snappy" + SPILL + "700",
-        "4     | false | io.compression.codec=lzf" + SPILL + "700",
-        "50    | true  | shuffle.compress=false" + SPILL + "700",
+        "4     | false | io.compression.codec=lzf",
+        "50    | true  | shuffle.compress=false",
+        "2     | true  | io.compression.codec=snappy",
+        "210   | false | io.compression.codec=lzf" + SPILL + "700",
         "250   | true  | memory.offHeap.enabled=true memory.offHeap.size=32m",
       })
   void eachReaderGetsEachWritersRecordsInOrder(int partitions, boolean isSql, String settings)
@@ -63,7 +64,8 @@ class RoundTripTest {
                 shuffle.dataSize.value(),
                 shuffle.statuses[0].checksumValue()));
         if (writer == Code.OURS) {
-          assertThat(metrics.diskBytesSpilled() > 0).isEqualTo(settings.contains(SPILL.strip()));
+          assertThat(metrics.diskBytesSpilled() > 0)
+              .isEqualTo(partitions > 200 && settings.contains(SPILL.strip()));
           assertThat(metrics.shuffleWriteMetrics().bytesWritten())
               .isEqualTo(shuffle.dataFile(0).length());
           checkChecksums(executor, shuffle);
@@ -72,9 +74,10 @@ class RoundTripTest {
       }
       assertThat(statistics.get(0)).isEqualTo(statistics.get(1));
       assertThat(statistics.get(0).contains(0L)).isEqualTo(!isSql);
-      assertThat(executor.counts.values())
+      assertThat(executor.counts.counts().byName())
           .containsEntry("ownWrites", 1L)
-          .containsEntry("ownReads", settings.matches(".*(snappy|lzf).*") ? 0L : 8L);
+          .containsEntry(
+              settings.matches(".*(snappy|lzf).*") ? "stockReads.codec" : "ownReads", 8L);
       executor.assertNoTemporaryFile();
     }
   }
@@ -96,7 +99,7 @@ class RoundTripTest {
       int partitions,
       SplittableRandom random)
       throws Exception {
-    List<ByteBuffer> all = expected(entries, 0, partitions);
+    List<ByteBuffer> all = Entry.expected(entries, 0, partitions);
     executor.properties.clear();
     // Compared first, or a failure would print megabytes.
     assertThat(shuffle.readAll(Code.STOCK).equals(all)).as("stock's reader").isTrue();
@@ -107,7 +110,7 @@ class RoundTripTest {
 
     int start = random.nextInt(partitions);
     ReadRange range = new ReadRange(0, 1, start, random.nextInt(start, partitions) + 1);
-    List<ByteBuffer> some = expected(entries, start, range.endPartition());
+    List<ByteBuffer> some = Entry.expected(entries, start, range.endPartition());
     executor.properties.put(SortShuffleManager.FETCH_SHUFFLE_BLOCKS_IN_BATCH_ENABLED_KEY(), "true");
     assertThat(shuffle.read(Code.OURS, range).equals(some)).as("a local batch").isTrue();
     shuffle.moveElsewhere(0);
@@ -115,14 +118,6 @@ class RoundTripTest {
     assertThat(shuffle.readAll(Code.OURS).equals(all)).as("all, fetched").isTrue();
     assertThat(executor.task.taskMetrics().shuffleReadMetrics().remoteBytesRead())
         .isEqualTo(shuffle.dataFile(0).length());
-  }
-
-  private static List<ByteBuffer> expected(List<Entry> entries, int start, int end) {
-    return entries.stream()
-        .filter(entry -> entry.partition() >= start && entry.partition() < end)
-        .sorted(Comparator.comparingInt(Entry::partition))
-        .map(Entry::bytes)
-        .toList();
   }
 
   private static void checkChecksums(Executor executor, Shuffle shuffle) throws Exception {
@@ -154,7 +149,7 @@ class RoundTripTest {
       assertThat(Files.getPosixFilePermissions(shuffle.dataFile(0).toPath()))
           .isEqualTo(Files.getPosixFilePermissions(shuffle.dataFile(1).toPath()));
       assertThat(shuffle.readAll(Code.OURS).equals(shuffle.readAll(Code.STOCK))).isTrue();
-      assertThat(executor.openFiles()).hasSize(4);
+      assertThat(executor.openFiles()).hasSizeLessThanOrEqualTo(2);
 
       executor.stock.unregisterShuffle(shuffle.id);
       executor.readers.forget(shuffle.id);
@@ -176,10 +171,10 @@ class RoundTripTest {
       Shuffle shuffle = new Shuffle(executor, true, 1, 3);
       shuffle.write(Code.OURS, 0, entries.stream());
 
-      assertThat(shuffle.readAll(Code.OURS)).isEqualTo(expected(entries, 0, 3));
-      assertThat(executor.counts.values())
+      assertThat(shuffle.readAll(Code.OURS)).isEqualTo(Entry.expected(entries, 0, 3));
+      assertThat(executor.counts.counts().byName())
           .containsEntry("stockReads." + reason, 1L)
-          .containsEntry("stockWrites.encryption", reason.equals("encryption") ? 1L : 0L);
+          .containsEntry(reason.equals("encryption") ? "stockWrites.encryption" : "ownWrites", 1L);
     }
   }
 }

@@ -20,6 +20,8 @@ import org.apache.spark.HashPartitioner;
 import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.TaskContext;
+import org.apache.spark.executor.ShuffleWriteMetrics;
+import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.serializer.KryoSerializer;
@@ -57,6 +59,12 @@ final class Shuffle {
 
   Runnable onRecordRead = () -> {};
 
+  /** Runs whenever a writer reports that it has used the disk. */
+  Runnable onDiskUse = () -> {};
+
+  BlockStoreClient tcp = Routers.tcp(this::serve);
+  ReaderFetches latestFetches;
+  Implementation readerSetting = Implementation.AUTO;
   private final Executor executor;
   private final boolean isSql;
   private final int partitions;
@@ -101,7 +109,31 @@ final class Shuffle {
             () -> {
               TaskContext task = executor.task;
               long mapId = task.taskAttemptId();
-              ShuffleWriteMetricsReporter metrics = task.taskMetrics().shuffleWriteMetrics();
+              ShuffleWriteMetricsReporter metrics =
+                  new ShuffleWriteMetrics() {
+                    private final ShuffleWriteMetrics real =
+                        task.taskMetrics().shuffleWriteMetrics();
+
+                    @Override
+                    public void incWriteTime(long nanos) {
+                      onDiskUse.run();
+                    }
+
+                    @Override
+                    public void decBytesWritten(long bytes) {
+                      onDiskUse.run();
+                    }
+
+                    @Override
+                    public void incBytesWritten(long bytes) {
+                      real.incBytesWritten(bytes);
+                    }
+
+                    @Override
+                    public void incRecordsWritten(long count) {
+                      real.incRecordsWritten(count);
+                    }
+                  };
               Function<ShuffleHandle, ShuffleWriter<Object, Object>> stock =
                   handle -> executor.stock.getWriter(handle, mapId, task, metrics);
               var handle = (BaseShuffleHandle<Object, Object, ?>) dependency.shuffleHandle();
@@ -185,14 +217,16 @@ final class Shuffle {
         });
   }
 
-  private ShuffleReader<Object, Object> reader(Code code, ReadRange range) {
+  /** For the running task. */
+  ShuffleReader<Object, Object> reader(Code code, ReadRange range) {
     TaskContext task = executor.task;
     ShuffleReadMetricsReporter metrics = task.taskMetrics().createTempShuffleReadMetrics();
     if (code == Code.OURS) {
       TaskCounts counts = new TaskCounts(executor.counts);
-      var fetches = new ReaderFetches(executor.router, Routers.tcp(this::serve), counts);
+      var fetches = new ReaderFetches(executor.router, tcp, counts);
+      latestFetches = fetches;
       return executor.readers.open(
-          dependency, range, fetches, task, metrics, Implementation.AUTO, counts);
+          dependency, range, fetches, task, metrics, readerSetting, counts);
     }
     return executor.stock.getReader(
         dependency.shuffleHandle(),

@@ -96,7 +96,15 @@ class SorterTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"0,9,0", "1,9,0", "33,99,0", "90000,99999,0", "5000,700,7", "40000,20000,2"})
+  @CsvSource({
+    "0,9,0",
+    "1,9,0",
+    "33,99,0",
+    "90000,99999,0",
+    "5000,700,7",
+    "40000,20000,2",
+    "3000,3,120"
+  })
   void equalKeysKeepTheirOrder(int count, long recordsPerSpill, int spills) throws Exception {
     inTask(
         () -> {
@@ -106,6 +114,27 @@ class SorterTest {
           // Before the task ends, since it may go on to other work.
           assertThat(executor.allFiles()).isEmpty();
           assertThat(executor.takeAllMemory()).isEqualTo(MEMORY_BYTES);
+        });
+  }
+
+  private enum Dictionary {
+    ONE;
+
+    @SuppressWarnings({"ImmutableEnumChecker", "UnusedVariable"}) // Only its size matters.
+    private final long[] words = new long[500_000];
+  }
+
+  @Test
+  void anObjectThatRecordsShareCountsOnce() throws Exception {
+    inTask(
+        () -> {
+          var output =
+              sort(
+                  records(20_000).stream()
+                      .map(record -> new Tuple2<Object, Object>(record._1(), Dictionary.ONE)),
+                  Long.MAX_VALUE);
+          assertThat(executor.allFiles()).isEmpty();
+          assertThat(rest(output)).hasSize(20_000);
         });
   }
 
@@ -129,8 +158,12 @@ class SorterTest {
           var output = sort(records(50_000).stream(), 30_000);
           List<Tuple2<Object, Object>> all = new ArrayList<>(List.of(output.next()));
           assertThat(output.hasNext()).isTrue();
-
+          File earlier = executor.allFiles().get(0);
           assertThat(executor.takeAllMemory()).isEqualTo(MEMORY_BYTES);
+          assertThat(executor.allFiles())
+              .as("only the heap's records are written")
+              .hasSize(2)
+              .contains(earlier);
 
           all.addAll(rest(output));
           assertThat(all.equals(sorted(records(50_000)))).isTrue();

@@ -153,7 +153,7 @@ class YarnServiceTest {
   private ServiceLocator services(String asker, String application) {
     return new ServiceLocator(
         client(asker),
-        new ServiceQuestion(SALT, application),
+        () -> new ServiceQuestion(SALT, application),
         Fabric.PATIENCE,
         new Incidents((message, cause) -> warnings.add(cause)));
   }
@@ -228,7 +228,7 @@ class YarnServiceTest {
         };
 
     Node reader = fabric.node(identity);
-    RdmaMetrics metrics = new RdmaMetrics(reader.transport, Routers.INCIDENTS);
+    RdmaMetrics metrics = new RdmaMetrics(() -> Optional.of(reader.transport), Routers.INCIDENTS);
     CompletableFuture<ManagedBuffer> fetched = new CompletableFuture<>();
     try (FetchRouter router =
         Routers.of(reader, metrics, 0, "7", fabric.node(frozen, identity), services(APP, APP))) {
@@ -257,9 +257,9 @@ class YarnServiceTest {
     } finally {
       thaw.complete(null);
     }
-    assertThat(metrics.values())
+    assertThat(metrics.counts().byName())
         .containsEntry("rdmaBytesRead", (long) BLOCK_BYTES)
-        .containsEntry("tcpBytesRead", 0L);
+        .doesNotContainKey("tcpBytesRead");
   }
 
   @Test

@@ -1,6 +1,5 @@
 package org.apache.spark.shuffle.rdma;
 
-import io.rdmashuffle.spark.compat.StoreClients;
 import io.rdmashuffle.spark.driver.DriverHook;
 import io.rdmashuffle.spark.executor.ExecutorHook;
 import org.apache.spark.api.plugin.DriverPlugin;
@@ -22,6 +21,6 @@ public final class RdmaPlugin implements SparkPlugin {
 
   @Override
   public ExecutorPlugin executorPlugin() {
-    return new ExecutorHook(StoreClients::replace);
+    return new ExecutorHook();
   }
 }

@@ -1,6 +1,5 @@
 package org.apache.spark.shuffle.rdma;
 
-import io.rdmashuffle.spark.compat.Loggers;
 import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.compat.SparkEnvs;
 import io.rdmashuffle.spark.compat.SparkSettings;
@@ -22,6 +21,7 @@ import org.apache.spark.shuffle.ShuffleWriteMetricsReporter;
 import org.apache.spark.shuffle.ShuffleWriter;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Spark's sort shuffle with a faster writer and reader, and with remote blocks fetched over RDMA
@@ -49,7 +49,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
                 .orElse(null)
             : null;
     isOff = isDriver && driver == null;
-    // At once, so that peers can find an executor before it holds any output.
+    // At once, so that RDMA starts while the executor loads its first task.
     executor = isDriver ? null : startExecutor();
   }
 
@@ -59,7 +59,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
     if (driver != null) {
       driver.join().onShuffle(dependency.rdd().context());
     } else if (SessionSettings.wantsRdma(conf, dependency.rdd().context()::getLocalProperty)) {
-      Loggers.of(RdmaShuffleManager.class)
+      LoggerFactory.getLogger(RdmaShuffleManager.class)
           .warn(
               "Shuffle {} uses Spark's own code: a session can't turn on RDMA in an application"
                   + " that started without it. Start it with {}mode=auto.",
@@ -114,7 +114,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
     try {
       return super.unregisterShuffle(shuffleId);
     } finally {
-      executorStart().ifPresent(start -> start.whenStarted(side -> side.remove(shuffleId)));
+      executorStart().ifPresent(start -> start.whenBuilt(side -> side.remove(shuffleId)));
     }
   }
 
@@ -134,12 +134,11 @@ public final class RdmaShuffleManager extends SortShuffleManager {
         executor = startExecutor();
       }
     }
-    return executorStart().flatMap(ExecutorStart::await).orElse(null);
+    return executorStart().flatMap(ExecutorStart::get).orElse(null);
   }
 
   private ExecutorStart<ManagerSide> startExecutor() {
-    return new ExecutorStart<>(
-        conf, (env, settings) -> new ManagerSide(env, settings, shuffleBlockResolver()));
+    return ManagerSide.start(conf, shuffleBlockResolver());
   }
 
   private synchronized Optional<ExecutorStart<ManagerSide>> executorStart() {

@@ -33,6 +33,7 @@ class ArchitectureTest {
                       "fetch sort",
                       "discovery",
                       "report",
+                      "messages",
                       "format compat")
                   .map(row -> Stream.of(row.split(" ")).map(name -> OURS + name).toList()))
           .toList();
@@ -50,6 +51,7 @@ class ArchitectureTest {
                 "",
                 "io.rdmashuffle.transport",
                 "io.rdmashuffle.transport.api",
+                "io.rdmashuffle.transport.files",
                 "io.rdmashuffle.doctor",
                 "java..",
                 "scala..",

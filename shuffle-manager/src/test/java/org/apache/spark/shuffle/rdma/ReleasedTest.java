@@ -4,12 +4,10 @@ import static io.rdmashuffle.testing.Checkout.ROOT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.rdmashuffle.spark.compat.DriverRpc;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.discovery.ServiceQuestion;
 import io.rdmashuffle.spark.format.ServiceMapId;
 import io.rdmashuffle.spark.report.ClusterStats;
-import io.rdmashuffle.spark.report.ExecutorStats;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.transport.api.Credentials;
 import io.rdmashuffle.transport.api.Incidents;
@@ -19,6 +17,7 @@ import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.TreeMap;
 import org.apache.spark.SparkConf;
@@ -51,7 +50,7 @@ class ReleasedTest {
 
   @Test
   void everyMetricKeepsItsSourceAndItsKind() throws IOException {
-    RdmaMetrics executor = new RdmaMetrics(null, new Incidents((message, cause) -> {}));
+    RdmaMetrics executor = new RdmaMetrics(Optional::empty, new Incidents((message, cause) -> {}));
     ClusterStats cluster = new ClusterStats(0);
 
     assertThat(List.of(executor.sourceName(), cluster.sourceName())).isEqualTo(released("sources"));
@@ -118,14 +117,11 @@ class ReleasedTest {
         .isEqualTo(json);
   }
 
-  /** Executors, drivers and services of different releases meet while a cluster is upgraded. */
+  /** An application and a shuffle service may be of different releases. */
   @Test
-  void theMessagesBesideTheWireProtocolAreAsTheyWere() throws IOException {
+  void whatAServiceIsAskedIsAsItWas() {
     HexFormat hex = HexFormat.of();
     String salt = "00".repeat(32);
-    String report =
-        "04" + "000137" + "000164" + "000161" + "0000" + "0001" + "00016e" + "0000000000000009";
-
     assertThat(
             ServiceQuestion.decode(ByteBuffer.wrap(hex.parseHex("52" + salt + "617070")))
                 .orElseThrow()
@@ -133,8 +129,5 @@ class ReleasedTest {
         .usingRecursiveComparison()
         .isEqualTo(new Credentials("app", hex.parseHex(salt + "73")));
     assertThat(ServiceMapId.unpack(0x0000070000000009L)).isEqualTo(new ServiceMapId("7", 9));
-    assertThat(ExecutorStats.decode(hex.parseHex(report)))
-        .isEqualTo(new ExecutorStats("7", "d", "a", "", Map.of("n", 9L), "", ""));
-    assertThat(DriverRpc.ENDPOINT_NAME).isEqualTo("RdmaShuffleDirectory");
   }
 }

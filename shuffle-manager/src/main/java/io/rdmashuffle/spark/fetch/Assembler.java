@@ -1,0 +1,69 @@
+package io.rdmashuffle.spark.fetch;
+
+import io.rdmashuffle.transport.api.BlockReceiver;
+import io.rdmashuffle.transport.api.Chunk;
+import io.rdmashuffle.transport.api.FallbackReason;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import org.apache.spark.network.buffer.ManagedBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the chunks of one request together into blocks, in memory or on disk. */
+final class Assembler implements BlockReceiver {
+  /** Hears how each block ends, on the transport's callback thread. */
+  interface Outcome {
+    /** Takes over the assembly. */
+    void onBlock(int index, Destination assembly, ManagedBuffer block, boolean pushed);
+
+    void onFailure(int[] indexes, FallbackReason reason);
+  }
+
+  /** Begins a block. */
+  interface Storage {
+    Destination open() throws IOException;
+  }
+
+  private final @Nullable Destination[] unfinished;
+  private final Storage storage;
+  private final Outcome outcome;
+
+  Assembler(int blockCount, Storage storage, Outcome outcome) {
+    this.unfinished = new Destination[blockCount];
+    this.storage = storage;
+    this.outcome = outcome;
+  }
+
+  @Override
+  public void onChunk(int index, Chunk chunk) throws IOException {
+    Destination assembly = unfinished[index];
+    if (assembly == null) {
+      assembly = storage.open();
+      unfinished[index] = assembly;
+    }
+    assembly.append(chunk);
+    if (chunk.isLast()) {
+      ManagedBuffer block = assembly.finish();
+      unfinished[index] = null;
+      outcome.onBlock(index, assembly, block, chunk.wasPushed());
+    }
+  }
+
+  @Override
+  public void onFailure(int[] indexes, FallbackReason reason) {
+    IntStream.of(indexes).forEach(this::discard);
+    outcome.onFailure(indexes, reason);
+  }
+
+  @Override
+  public void onCancelled() {
+    IntStream.range(0, unfinished.length).forEach(this::discard);
+  }
+
+  private void discard(int index) {
+    Destination partial = unfinished[index];
+    unfinished[index] = null;
+    if (partial != null) {
+      partial.discard();
+    }
+  }
+}

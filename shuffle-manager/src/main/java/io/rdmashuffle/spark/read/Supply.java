@@ -1,0 +1,56 @@
+package io.rdmashuffle.spark.read;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.MapSizesByExecutorId;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of a task's blocks. One that has been fetched comes first, which frees its buffer and makes
+ * room for more requests. Local ones fill the waits, in map order.
+ */
+final class Supply {
+  private final LocalSupply local;
+  private final RemoteSupply remote;
+
+  Supply(ReaderContext reading, LocalSupply local, MapSizesByExecutorId sizes, boolean inBatches) {
+    this.local = local;
+    List<List<Address>> elsewhere = new ArrayList<>();
+    for (List<Address> blocks :
+        Address.byServer(
+            sizes,
+            inBatches,
+            server -> local.reaches(server) ? Long.MAX_VALUE : reading.settings().requestBytes())) {
+      if (local.reaches(blocks.get(0).server())) {
+        local.add(blocks);
+      } else {
+        elsewhere.add(blocks);
+      }
+    }
+    remote = new RemoteSupply(reading, elsewhere);
+  }
+
+  /** Call it before the first block and after taking each, so that fetches run beside decoding. */
+  void requestMore() {
+    remote.send();
+  }
+
+  /** Null after the last. */
+  @Nullable FetchedBlock next() throws IOException {
+    FetchedBlock block = remote.next(false);
+    if (block == null) {
+      block = local.next();
+    }
+    return block == null ? remote.next(true) : block;
+  }
+
+  /** For any thread: ends a wait in {@link #next}. */
+  void abandon() {
+    remote.abandon();
+  }
+
+  void close() {
+    remote.close();
+  }
+}
