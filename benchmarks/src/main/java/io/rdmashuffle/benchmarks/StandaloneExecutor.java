@@ -1,5 +1,4 @@
 package io.rdmashuffle.benchmarks;
-import java.util.Optional;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -24,6 +23,7 @@ import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.util.Optional;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
 import org.apache.spark.network.shuffle.BlockStoreClient;
@@ -41,8 +41,7 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
 
   private final ExecutorRegistry directory = new ExecutorRegistry((executorId, explanation) -> {});
   private final Incidents incidents = new Incidents(this::onWarning);
-  private final ExecutorLocator peers =
-      new ExecutorLocator(directory, Runnable::run, incidents);
+  private final ExecutorLocator peers = new ExecutorLocator(directory, Runnable::run, incidents);
   private final BlockStoreClient noTcp = new NoTcp();
   private final RdmaMetrics metrics;
   private final FetchRouter fetches;
@@ -65,7 +64,8 @@ public final class StandaloneExecutor implements TransportListener, AutoCloseabl
     metrics = new RdmaMetrics(() -> Optional.of(transport), incidents);
     Trust trust = new Trust(0);
     fetches =
-        new FetchRouter(() -> Optional.of(transport),
+        new FetchRouter(
+            () -> Optional.of(transport),
             new RouteRule(transport::status, peers, null),
             trust,
             metrics,

@@ -1,13 +1,4 @@
 package io.rdmashuffle.spark;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.rdmashuffle.spark.executor.ExecutorStart;
-import org.apache.spark.HashPartitioner;
-import java.util.List;
-import io.rdmashuffle.spark.messages.MessageEndpoint;
-import org.apache.spark.ShuffleDependency;
-import org.apache.spark.TaskContext;
-import scala.Tuple2;
-import io.rdmashuffle.spark.messages.Message;
 
 import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,18 +6,26 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmashuffle.demo.Demo;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
-import io.rdmashuffle.spark.report.ExecutorStats;
+import io.rdmashuffle.spark.executor.ExecutorStart;
+import io.rdmashuffle.spark.messages.Message;
+import io.rdmashuffle.spark.messages.MessageEndpoint;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.transport.verbs.NativeAccess;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.spark.HashPartitioner;
+import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext$;
 import org.apache.spark.shuffle.rdma.RdmaShuffleManager;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import scala.Tuple2;
 
 /** The same jar and setting, where RDMA can't work. */
 class NoDeviceTest {
@@ -54,15 +53,35 @@ class NoDeviceTest {
     try (Cluster cluster = new Cluster("spark.master=local[1]", "spark.shuffle.manager=sort")) {
       CompletableFuture<Void> answers = new CompletableFuture<>();
       ExecutorRegistry registry = new ExecutorRegistry((executorId, why) -> {});
-      var unused = MessageEndpoint.ofDriver(SparkEnv.get(), request -> {
-            answers.join();
-            return request instanceof Message.Report ? new Message.Pause(0) : registry.ask(request);
-          });
-      var shuffle = (ShuffleDependency<?, ?, ?>) cluster.spark.parallelizePairs(List.of(new Tuple2<>(1, 1))).partitionBy(new HashPartitioner(2)).rdd().dependencies().head();
+      var unused =
+          MessageEndpoint.ofDriver(
+              SparkEnv.get(),
+              request -> {
+                answers.join();
+                return request instanceof Message.Report
+                    ? new Message.Pause(0)
+                    : registry.ask(request);
+              });
+      var shuffle =
+          (ShuffleDependency<?, ?, ?>)
+              cluster
+                  .spark
+                  .parallelizePairs(List.of(new Tuple2<>(1, 1)))
+                  .partitionBy(new HashPartitioner(2))
+                  .rdd()
+                  .dependencies()
+                  .head();
       RdmaShuffleManager manager = new RdmaShuffleManager(cluster.spark.getConf(), false);
       try {
-        assertThat(CompletableFuture.supplyAsync(() -> manager.getWriter(shuffle.shuffleHandle(), 0, TaskContext.empty(), null)))
-            .succeedsWithin(Fabric.PATIENCE).extracting("writer").asString().contains("OwnWriter");
+        assertThat(
+                CompletableFuture.supplyAsync(
+                    () ->
+                        manager.getWriter(
+                            shuffle.shuffleHandle(), 0, TaskContext$.MODULE$.empty(), null)))
+            .succeedsWithin(Fabric.PATIENCE)
+            .extracting("writer")
+            .asString()
+            .contains("OwnWriter");
       } finally {
         answers.complete(null);
       }
@@ -76,16 +95,19 @@ class NoDeviceTest {
   void aStartThatFailsClosesWhatItHadOpened() throws IOException {
     try (Cluster cluster = new Cluster("spark.master=local[1]", "spark.shuffle.manager=sort")) {
       AtomicBoolean isClosed = new AtomicBoolean();
-      ExecutorStart<?> start = new ExecutorStart<>(cluster.spark.getConf(), (env, settings, opened) -> {
-        opened.add(() -> isClosed.set(true));
-        throw new NoSuchMethodError("as on a vendor's Spark");
-      });
+      ExecutorStart<?> start =
+          new ExecutorStart<>(
+              cluster.spark.getConf(),
+              (env, settings, opened) -> {
+                opened.add(() -> isClosed.set(true));
+                throw new NoSuchMethodError("as on a vendor's Spark");
+              });
       assertThat(start.get()).isEmpty();
       assertThat(isClosed).isTrue();
     }
   }
 
-@Test
+  @Test
   @Tag("no-device")
   void modeRequiredFailsATaskWithTheReason() throws IOException {
     try (Cluster cluster =

@@ -3,17 +3,12 @@ package io.rdmashuffle.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmashuffle.demo.ExecutorReport;
-import io.rdmashuffle.spark.executor.ExecutorHook;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.TestDevice;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
-import org.apache.spark.api.plugin.DriverPlugin;
-import org.apache.spark.api.plugin.ExecutorPlugin;
-import org.apache.spark.api.plugin.SparkPlugin;
-import org.apache.spark.shuffle.rdma.RdmaPlugin;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -115,5 +110,4 @@ class PluginTest {
       super(conf);
     }
   }
-
-  }
+}

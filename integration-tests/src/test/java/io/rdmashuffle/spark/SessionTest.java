@@ -1,7 +1,6 @@
 package io.rdmashuffle.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmashuffle.testing.Commands;
 import io.rdmashuffle.testing.Fabric;
@@ -65,10 +64,15 @@ class SessionTest {
         session.sql("RESET spark.shuffle.rdma." + key);
       }
       session.sql("SET " + MODE + "=of");
-try (DriverLog warnings = new DriverLog()) {
-  query(cluster, session).wasAllOnRdma();
-  Fabric.eventually(() -> assertThat(warnings.lines()).singleElement().asString().contains(MODE + " is 'of', but must be auto, required or off"));
-}
+      try (DriverLog warnings = new DriverLog()) {
+        query(cluster, session).wasAllOnRdma();
+        Fabric.eventually(
+            () ->
+                assertThat(warnings.lines())
+                    .singleElement()
+                    .asString()
+                    .contains(MODE + " is 'of', but must be auto, required or off"));
+      }
 
       offBytes += readWhatTheOtherModeWrote(cluster);
 

@@ -69,7 +69,8 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
   }
 
   SegmentStreams fetch(Endpoint peer, int kind, List<TaskAttemptID> maps) {
-    return new SegmentStreams(transport, peer, JobOutputs.request(kind, maps, reducer, reducer + 1));
+    return new SegmentStreams(
+        transport, peer, JobOutputs.request(kind, maps, reducer, reducer + 1));
   }
 
   /** Asks for no bytes, so that the host registers these outputs while we copy others. */

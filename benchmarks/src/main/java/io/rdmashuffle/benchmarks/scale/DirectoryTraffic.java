@@ -1,10 +1,10 @@
 package io.rdmashuffle.benchmarks.scale;
-import io.rdmashuffle.spark.messages.Recipient;
-import io.rdmashuffle.spark.messages.Envelope;
-import io.rdmashuffle.spark.messages.Message;
 
 import io.rdmashuffle.spark.discovery.ExecutorLocator;
 import io.rdmashuffle.spark.discovery.ExecutorRegistry;
+import io.rdmashuffle.spark.messages.Envelope;
+import io.rdmashuffle.spark.messages.Message;
+import io.rdmashuffle.spark.messages.Recipient;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.Status;
