@@ -27,6 +27,7 @@ final class ZstdDecoder extends Decoder {
   private final ByteBuffer plain = memory.slice(0, PLAIN_BYTES).limit(0);
   private final ByteBuffer staging = memory.slice(PLAIN_BYTES, STAGING_BYTES);
   private boolean inFrame;
+  private boolean isClosed;
 
   @Override
   public void reset() {
@@ -38,7 +39,10 @@ final class ZstdDecoder extends Decoder {
   }
 
   @Override
-  public int decode(StoredBytes block) throws IOException {
+  public synchronized int decode(StoredBytes block) throws IOException {
+    if (isClosed) {
+      throw new IOException("the zstd context is closed");
+    }
     if (!plain.hasRemaining()) {
       fill(block);
     }
@@ -83,8 +87,10 @@ final class ZstdDecoder extends Decoder {
     }
   }
 
+  /** A thread that feeds a Python worker may outlive its task, and must not touch freed memory. */
   @Override
-  public void close() {
+  public synchronized void close() {
+    isClosed = true;
     context.close();
     StorageUtils.dispose(memory);
   }

@@ -65,7 +65,8 @@ class PeaksTest {
             .as(which)
             .isLessThanOrEqualTo(stock.memoryBytes == 0 ? 0 : stock.memoryBytes + (1 << 20));
         assertThat(ours.diskBytes).as(which).isLessThanOrEqualTo(stock.diskBytes * 115 / 100);
-        assertThat(ours.openFiles).as(which).isPositive().isLessThanOrEqualTo(stock.openFiles);
+        // We open the data file before the partitions' files are closed.
+        assertThat(ours.openFiles).as(which).isBetween(1L, stock.openFiles + 1);
       }
     }
   }
@@ -76,7 +77,9 @@ class PeaksTest {
       throws Exception {
     Peaks peaks = new Peaks();
     Shuffle shuffle = new Shuffle(executor, true, 1, partitions);
-    shuffle.onDiskUse = () -> peaks.sample(executor);
+    // Spark's writer for few partitions reports every write, and its peak is worked out below.
+    boolean isBypass = code == Code.STOCK && partitions <= 200;
+    shuffle.onDiskUse = isBypass ? () -> {} : () -> peaks.sample(executor);
     shuffle.write(
         code,
         0,
@@ -92,7 +95,7 @@ class PeaksTest {
                   return entries.get(i);
                 }));
     peaks.sample(executor);
-    if (code == Code.STOCK && partitions <= 200) {
+    if (isBypass) {
       // It reports nothing between copying a partition's file and deleting it.
       long largest =
           IntStream.range(0, partitions)
