@@ -247,7 +247,9 @@ class FailureTest {
     for (Code code : Code.values()) {
       FetchFailedException failure =
           catchThrowableOfType(FetchFailedException.class, () -> shuffle.readAll(code));
-      failures.add(((FetchFailed) failure.toTaskFailedReason()).bmAddress() + failure.getMessage());
+      // For a missing file, Spark's own message is null.
+Throwable told = fault.equals("damaged") ? failure : failure.getCause();
+failures.add(((FetchFailed) failure.toTaskFailedReason()).bmAddress() + told.getMessage());
     }
     assertThat(failures.get(0))
         .isEqualTo(failures.get(1))
