@@ -37,6 +37,7 @@ struct id {
     uint64_t peer_id;
     uint64_t gives_up_at;   // while an iWARP connect is pending
     struct handshake heard; // the peer's request or reply
+    bool has_rejected;      // a listener under the mana profile
     struct id *listener;    // until the program has been told of this id
 };
 #define ID(pointer) ((struct id *)(pointer))

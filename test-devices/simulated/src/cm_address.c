@@ -117,6 +117,8 @@ int rdma_listen(struct rdma_cm_id *id, int backlog __attribute__((unused))) {
     int error = ID(id)->state == IDLE ? bind_to(ID(id), (union address){.v4.sin_family = AF_INET}) : 0;
     if (error || (error = id_refusal(__func__, ID(id), BOUND)))
         return fail(error);
+    if (fabric->traits.erdma && SOURCE(ID(id))->any.sa_family != AF_INET)
+        return fail(EAFNOSUPPORT);
     ID(id)->state = LISTENING;
     return 0;
 }

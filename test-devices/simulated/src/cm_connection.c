@@ -114,6 +114,8 @@ int rdma_connect(struct rdma_cm_id *rdma, struct rdma_conn_param *param) {
     int error = id_refusal(__func__, id, ROUTE_RESOLVED);
     if (error || (error = prepare(id, param, REQUEST_DATA, &request)))
         return fail(error);
+    if (fabric->traits.erdma && SOURCE(id)->any.sa_family != AF_INET)
+        return fail(EAFNOSUPPORT);
     id->retry_count = request.retry_count;
     id->peer = member_bound_to(DESTINATION(id));
     id->state = CONNECTING;
@@ -155,7 +157,10 @@ static uint8_t with_ack_delay(uint8_t timeout) {
 static void on_request(const struct message *message) {
     const struct handshake *request = &message->cm.handshake;
     struct id *listener = listener_at(&request->destination);
-    if (!listener) {
+    bool is_spurious = listener && fabric->traits.mana && !listener->has_rejected;
+    if (is_spurious)
+        listener->has_rejected = true;
+    if (!listener || is_spurious) {
         tell_peer(&(struct id){.peer = message->cm.sender, .peer_id = message->cm.from_id}, MSG_REJECT,
                   REJECT_NO_LISTENER, NULL);
         return;

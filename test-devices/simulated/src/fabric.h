@@ -30,7 +30,7 @@ enum { LOCK_MEMBERS = 0, LOCK_CONTROL = MAX_MEMBERS, LOCK_PORTS };
 
 // How the device behaves: the sum of the chosen profiles.
 struct traits {
-    bool mlx4, mlx5, iwarp, no_srq, old_kernel, many_devices, ignores_iova, bond, hollow;
+    bool mlx4, mlx5, mana, erdma, iwarp, no_srq, old_kernel, many_devices, ignores_iova, bond, hollow;
     uint32_t max_qp_wr, max_cqe, max_srq_wr, read_depth, max_msg_sz, max_mr;
     uint64_t max_mr_size, memlock;
     uint32_t link_gbps, slowdown, wake_us; // link_gbps is 0 unless the link is modelled

@@ -122,7 +122,10 @@ static bool suits_work(const struct rule *rule, enum ibv_wr_opcode opcode, uint3
     case LATE_WRITE:
         return opcode == IBV_WR_RDMA_READ && length > 0;
     case CORRUPTION:
-        return opcode != IBV_WR_SEND && opcode != IBV_WR_SEND_WITH_IMM && length > 0 && length >= rule->min_bytes;
+        return opcode != IBV_WR_SEND && opcode != IBV_WR_SEND_WITH_IMM && length > 0 && length >= rule->min_bytes &&
+               length <= rule->max_bytes;
+    case GARBLING:
+        return opcode == IBV_WR_RDMA_WRITE_WITH_IMM || (opcode == IBV_WR_SEND && length > 0);
     default:
         return true;
     }
@@ -137,13 +140,15 @@ struct sabotage faults_on_work(enum ibv_wr_opcode opcode, uint32_t length) {
             begin_condition(rule);
         if (rule->fault == FAILED_COMPLETION)
             sabotage.status = rule->value;
-        if (rule->fault == CORRUPTION)
-            sabotage.corrupt_bit = nth_random(~rule->seed, rule->fired) % (8ULL * length);
+        if (rule->fault == CORRUPTION || rule->fault == GARBLING) {
+            sabotage.garbles_immediate = rule->fault == GARBLING && opcode != IBV_WR_SEND;
+            sabotage.corrupts = !sabotage.garbles_immediate;
+            sabotage.corrupt_bit = nth_random(~rule->seed, rule->fired) % (sabotage.corrupts ? 8ULL * length : 32);
+        }
         if (rule->delay_ms > sabotage.delay_ms)
             sabotage.delay_ms = rule->delay_ms;
         sabotage.never_completes |= rule->fault == NO_COMPLETION;
         sabotage.lands_late |= rule->fault == LATE_WRITE;
-        sabotage.corrupts |= rule->fault == CORRUPTION;
     }
     return sabotage;
 }

@@ -21,6 +21,7 @@ enum fault {
     NO_COMPLETION,
     LATE_WRITE,
     CORRUPTION,
+    GARBLING,
 };
 #define CONDITION(fault) (1U << (fault))
 #define NO_CM_EVENT (-1)
@@ -30,7 +31,7 @@ struct rule {
     char call[32];
     int value; // an errno, a CM event or a completion status
     pid_t pid;
-    uint64_t skip, count, seed, delay_ms, min_bytes;
+    uint64_t skip, count, seed, delay_ms, min_bytes, max_bytes;
     double rate;
     _Atomic uint64_t occasions, fired;
 };
@@ -38,7 +39,7 @@ struct rule {
 // What the rules do to one work request.
 struct sabotage {
     enum ibv_wc_status status;
-    bool never_completes, lands_late, corrupts;
+    bool never_completes, lands_late, corrupts, garbles_immediate;
     uint64_t delay_ms, corrupt_bit;
 };
 

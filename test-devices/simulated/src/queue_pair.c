@@ -191,8 +191,8 @@ int ibv_query_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask __attrib
     LOCK_FOR_CALL(__func__);
     struct qp *qp = QP(ibv);
     int error = refusal(__func__, &qp->object);
-    if (error)
-        return error;
+    if (error || fabric->traits.mana)
+        return error ? error : EOPNOTSUPP;
     *attr = qp->attr;
     attr->qp_state = attr->cur_qp_state = ibv->state;
     attr->min_rnr_timer = qp->shared->min_rnr_timer;

@@ -9,7 +9,7 @@ static int check_posting(const struct qp *qp, const struct ibv_send_wr *wr) {
         return EINVAL;
     if (qp->ibv.state != IBV_QPS_RTS && qp->ibv.state != IBV_QPS_ERR)
         violation("ibv_post_send on a QP that is not connected yet");
-    else if (wr->opcode > IBV_WR_RDMA_READ || (has_immediate && fabric->traits.iwarp))
+    else if (wr->opcode > IBV_WR_RDMA_READ || (has_immediate && fabric->traits.iwarp && !fabric->traits.erdma))
         violation("ibv_post_send with opcode %d, which this device lacks", wr->opcode);
     else if ((uint32_t)wr->num_sge > qp->attr.cap.max_send_sge || wr->send_flags & IBV_SEND_INLINE)
         violation("ibv_post_send with inline data, or with more SGEs (%d) than the QP takes", wr->num_sge);
@@ -37,6 +37,8 @@ static void enqueue(struct qp *qp, const struct ibv_send_wr *wr) {
     };
     if (fabric->rule_count && qp->ibv.state == IBV_QPS_RTS) {
         work->sabotage = faults_on_work(work->opcode, local.length);
+        if (work->sabotage.garbles_immediate)
+            work->immediate ^= 1U << work->sabotage.corrupt_bit;
         if (work->sabotage.delay_ms)
             work->completes_at = now() + work->sabotage.delay_ms * MILLISECOND;
     }

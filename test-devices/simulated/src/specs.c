@@ -44,8 +44,8 @@ static const struct kind {
     STATUS(FATAL_ERR), STATUS(RESP_TIMEOUT_ERR), STATUS(GENERAL_ERR), STATUS(TM_ERR), STATUS(TM_RNDV_INCOMPLETE),
 
     {"completion=LATE", LATE_COMPLETION, 0}, {"completion=NEVER", NO_COMPLETION, 0}, {"late-write", LATE_WRITE, 0},
-    {"corrupt", CORRUPTION, 0}, {"port-down", PORT_DOWN, 0}, {"blackhole", BLACKHOLE, 0}, {"failover", FAILOVER, 0},
-    {"device-removal", DEVICE_REMOVAL, 0},
+    {"corrupt", CORRUPTION, 0}, {"garble", GARBLING, 0}, {"port-down", PORT_DOWN, 0}, {"blackhole", BLACKHOLE, 0},
+    {"failover", FAILOVER, 0}, {"device-removal", DEVICE_REMOVAL, 0},
 };
 
 // Calls that can be slowed down, though no rule makes them fail.
@@ -123,6 +123,8 @@ struct traits parse_profiles(char *list) {
         strsep(&value, "=");
         bool *flag = is(name, "mlx5")           ? &traits.mlx5
                      : is(name, "mlx4")         ? &traits.mlx4
+                     : is(name, "mana")         ? &traits.mana
+                     : is(name, "erdma")        ? &traits.erdma
                      : is(name, "bond")         ? &traits.bond
                      : is(name, "hollow")       ? &traits.hollow
                      : is(name, "iwarp")        ? &traits.iwarp
@@ -146,6 +148,10 @@ struct traits parse_profiles(char *list) {
             die("there is no profile '%s%s%s': `rdma-sim --help` lists them", name, value ? "=" : "",
                 value ? value : "");
     }
+    traits.iwarp |= traits.erdma;
+    traits.no_srq |= traits.mana || traits.erdma;
+    if (traits.mana)
+        traits.max_cqe = 2048;
     if (traits.iwarp)
         traits.max_msg_sz = UINT32_MAX;
     if (traits.mlx4 || traits.mlx5) {
@@ -186,6 +192,8 @@ static void parse_option(const char *kind, const char *key, const char *value, s
         rule->delay_ms = parse_number(key, value, 1, INT_MAX);
     else if (is(key, "min") && rule->fault == CORRUPTION)
         rule->min_bytes = parse_bytes(key, value);
+    else if (is(key, "max") && rule->fault == CORRUPTION)
+        rule->max_bytes = parse_bytes(key, value);
     else
         die("%s has no option '%s': `rdma-sim --help` lists the options of each fault", kind, key);
 }
@@ -209,6 +217,7 @@ void parse_rule(char *spec, struct rule *rule) {
     *rule = (struct rule){.fault = kind.fault,
                           .value = kind.value,
                           .count = UINT64_MAX,
+                          .max_bytes = UINT64_MAX,
                           .rate = 1,
                           .delay_ms = takes_delay(kind.fault) ? DEFAULT_DELAY_MS : 0};
     if (kind.fault == FAILED_CALL || kind.fault == SLOW_CALL)

@@ -50,7 +50,7 @@ final class SingleTransfers {
       listener.bind(here, 0);
       Context context = requireNonNull(listener.context());
       ProtectionDomain domain = opened.add(new ProtectionDomain(context, true));
-      CompletionQueue completions = opened.add(new CompletionQueue(context, 4));
+      CompletionQueue completions = opened.add(new CompletionQueue(context, 4, null));
       Mapping memory = opened.add(Mapping.anonymous(MIB));
       MemoryRegion buffer = opened.add(domain.registerBuffer(memory.address(), MIB, true));
       MemoryRegion file = opened.add(domain.expose(memory, false));

@@ -1,4 +1,5 @@
 package io.rdmashuffle.mapreduce;
+import java.util.stream.Stream;
 
 import io.rdmashuffle.transport.api.Endpoint;
 import java.io.DataInputStream;
@@ -126,13 +127,11 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
   private Deque<Segment> measure(
       ReducerTransport transport, Endpoint peer, List<TaskAttemptID> maps) throws IOException {
     Deque<Segment> segments = new ArrayDeque<>();
-    try (SegmentStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, maps)) {
-      for (TaskAttemptID map : maps) {
-        DataInputStream row = new DataInputStream(rows.get(segments.size()));
-        row.skipNBytes(Long.BYTES);
-        Segment segment =
-            new Segment(map, row.readLong() - cryptoPadding, row.readLong() - cryptoPadding);
-        if (segment.rawBytes < 0 || segment.storedBytes < 0) {
+    // An index row has no checksum of its own, so each is fetched twice.
+List<TaskAttemptID> twice = maps.stream().flatMap(map -> Stream.of(map, map)).toList();
+try (SegmentStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, twice)) { for (TaskAttemptID map : maps) { Segment segment = parse(map, rows.get(2 * segments.size()));
+if (!segment.equals(parse(map, rows.get(2 * segments.size() + 1)))) { throw new IOException("two copies of the index of " + map + " differ: check both cards"); }
+if (segment.rawBytes < 0 || segment.storedBytes < 0) {
           throw new IOException("the index of " + map + " is corrupt");
         }
         segments.add(segment);
@@ -141,7 +140,11 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
     return segments;
   }
 
-  private static List<Segment> takeBatch(Deque<Segment> segments) {
+  private Segment parse(TaskAttemptID map, InputStream indexRow) throws IOException { DataInputStream row = new DataInputStream(indexRow);
+row.skipNBytes(Long.BYTES);
+return new Segment(map, row.readLong() - cryptoPadding, row.readLong() - cryptoPadding); }
+
+private static List<Segment> takeBatch(Deque<Segment> segments) {
     List<Segment> batch = new ArrayList<>();
     long bytes = 0;
     do {

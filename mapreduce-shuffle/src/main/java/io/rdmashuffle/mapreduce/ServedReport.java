@@ -6,8 +6,7 @@ import java.util.regex.Pattern;
 
 /**
  * What a reducer has copied from one NodeManager since its last report. The NodeManager can't count
- * that itself, since it never sees a READ. The path is not under the endpoint question's, where
- * release 0.1.0 would take it for a bad question and log a warning.
+ * that itself, since it never sees a READ. 
  *
  * <pre>/rdma-served/JOB/BYTES/ROUNDS</pre>
  *

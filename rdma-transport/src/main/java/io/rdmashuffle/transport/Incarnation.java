@@ -12,6 +12,7 @@ import io.rdmashuffle.transport.api.Settings;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.UnavailableException;
 import io.rdmashuffle.transport.api.Usage;
+import io.rdmashuffle.transport.connection.Completions;
 import io.rdmashuffle.transport.connection.ConnectionManager;
 import io.rdmashuffle.transport.connection.Connections;
 import io.rdmashuffle.transport.connection.Device;
@@ -39,8 +40,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import org.jspecify.annotations.Nullable;
 
@@ -144,6 +143,7 @@ final class Incarnation {
           opened.add(
               new Receives(device, settings, plan.controlBytes(), requests, setup.incidents));
 
+      Completions completions = opened.add(new Completions(device, receives.capacity()));
       PinBudget whole =
           setup.allotment == null
               ? new PinBudget(plan.pinBudgetBytes(), plan.mapBudgetBytes(), host.idleTime())
@@ -186,6 +186,7 @@ final class Incarnation {
                   ticks,
                   requests,
                   receives,
+                  completions,
                   setup.counters));
 
       long incarnation = new SecureRandom().nextLong();
@@ -212,9 +213,9 @@ final class Incarnation {
                       setup.incidents,
                       setup.faultListener));
       List<Role> roles = scheduler == null ? List.of(server) : List.of(server, scheduler);
-      loop = new EventLoop(device, mailbox, ticks, connections, manager, roles);
+      loop = new EventLoop(device, mailbox, ticks, completions, connections, manager, roles);
 
-      Endpoint endpoint = new Endpoint(device.address(), manager.listen(), incarnation);
+      Endpoint endpoint = new Endpoint(device.address(), device.listeningPort(), incarnation);
       status =
           new Status.Up(
               endpoint,
@@ -272,19 +273,5 @@ final class Incarnation {
     int receiving = receivePool == null ? 0 : receivePool.inUse();
     return new Usage(
         budget.usedBytes(), shortfallBytes(), receiving + stagingPool.inUse(), connections.count());
-  }
-
-  CompletableFuture<List<Map<String, Integer>>> queryConnections() {
-    CompletableFuture<List<Map<String, Integer>>> result = new CompletableFuture<>();
-    boolean offered =
-        mailbox.offer(
-            () -> {
-              try {
-                result.complete(connections.query());
-              } catch (VerbsException e) {
-                result.completeExceptionally(e);
-              }
-            });
-    return offered ? result : CompletableFuture.completedFuture(List.of());
   }
 }

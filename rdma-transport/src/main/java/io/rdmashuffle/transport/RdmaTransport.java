@@ -20,8 +20,6 @@ import io.rdmashuffle.transport.connection.Ticks;
 import io.rdmashuffle.transport.fetch.Delivery;
 import io.rdmashuffle.transport.verbs.NativeAccess;
 import java.io.IOException;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -121,14 +119,6 @@ public final class RdmaTransport implements AutoCloseable {
   public Usage usage() {
     Incarnation running = incarnation;
     return running == null ? Usage.NONE : running.usage();
-  }
-
-  /** The attributes of each connection's QP as the device reports them, under their C names. */
-  public CompletableFuture<List<Map<String, Integer>>> queryConnections() {
-    Incarnation running = incarnation;
-    return running == null
-        ? CompletableFuture.completedFuture(List.of())
-        : running.queryConnections();
   }
 
   /** A map output is complete. It is registered in the background, if the budget has room. */

@@ -24,7 +24,7 @@ public final class Isolation {
     }
 
     RawPeer connectTo(Tenant other) throws IOException {
-      return new RawPeer(other.endpoint, RawPeer.request(other.endpoint, credentials));
+      return RawPeer.connect(other.endpoint, RawPeer.request(other.endpoint, credentials));
     }
   }
 

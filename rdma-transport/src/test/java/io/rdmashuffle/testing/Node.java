@@ -56,7 +56,8 @@ public final class Node implements TransportListener, AutoCloseable {
             64 << 20,
             1,
             parseTime(values.getOrDefault("lease", "30s")),
-            Integer.parseInt(values.getOrDefault("idleBound", "512")));
+            Integer.parseInt(values.getOrDefault("idleBound", "512")),
+            null);
     if (values.containsKey("containerRoom")) {
       host = host.in(new Host.Container(parseSize(values.get("containerRoom")), "test.overhead"));
     }

@@ -1,14 +1,18 @@
 package io.rdmashuffle.testing;
 
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
 import com.tngtech.archunit.core.domain.JavaAccess;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import java.util.List;
 
-/** What the shipped classes offer to users, and what they need of Java. */
+/** What the shipped classes offer to users, what they need of Java, and how they hang together. */
 public final class Portability {
   private Portability() {}
 
@@ -47,5 +51,22 @@ public final class Portability {
 
   private static String owner(JavaAccess<?> access) {
     return access.getTargetOwner().getName();
+  }
+
+  /** So a request goes down, and its outcome can come back only through a callback. */
+  public static void checkNoTwoFilesCallEachOther(JavaClasses classes) {
+    SliceAssignment byFile =
+        new SliceAssignment() {
+          @Override
+          public SliceIdentifier getIdentifierOf(JavaClass type) {
+            return SliceIdentifier.of(type.getName().replaceAll("\\$.*", ""));
+          }
+
+          @Override
+          public String getDescription() {
+            return "files";
+          }
+        };
+    slices().assignedFrom(byFile).should().beFreeOfCycles().check(classes);
   }
 }

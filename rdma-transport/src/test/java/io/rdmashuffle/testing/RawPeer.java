@@ -11,6 +11,7 @@ import io.rdmashuffle.transport.protocol.Handshake;
 import io.rdmashuffle.transport.protocol.LocateReply;
 import io.rdmashuffle.transport.protocol.Location;
 import io.rdmashuffle.transport.protocol.Message;
+import io.rdmashuffle.transport.protocol.Refusal;
 import io.rdmashuffle.transport.protocol.Slot;
 import io.rdmashuffle.transport.verbs.CmChannel;
 import io.rdmashuffle.transport.verbs.CmEvent;
@@ -46,11 +47,22 @@ public final class RawPeer implements AutoCloseable {
   private final MemoryRegion region;
   private final WorkRequests requests = opened.add(new WorkRequests());
 
-  public RawPeer(Endpoint server) throws IOException {
-    this(server, request(server));
+  public static RawPeer connect(Endpoint server) throws IOException {
+    return connect(server, request(server));
   }
 
-  public RawPeer(Endpoint server, byte[] request) throws IOException {
+  /** Tries once more if the peer's card rejects it, as MANA does. */
+  public static RawPeer connect(Endpoint server, byte[] request) throws IOException {
+    RawPeer first = new RawPeer(server, request);
+    if (first.outcome.kind() != CmEvent.Kind.REJECTED
+        || Refusal.decode(first.outcome.privateData()).isPresent()) {
+      return first;
+    }
+    first.close();
+    return new RawPeer(server, request);
+  }
+
+  private RawPeer(Endpoint server, byte[] request) throws IOException {
     channel = opened.add(new CmChannel());
     // It makes the channel non-blocking.
     new Poller(channel.descriptor()).close();
@@ -60,7 +72,7 @@ public final class RawPeer implements AutoCloseable {
     id.resolveRoute(Fabric.PATIENCE);
     nextEvent();
     ProtectionDomain domain = opened.add(new ProtectionDomain(id.context(), false));
-    completions = opened.add(new CompletionQueue(id.context(), 16));
+    completions = opened.add(new CompletionQueue(id.context(), 16, null));
     Mapping memory = opened.add(Mapping.anonymous(BUFFER_BYTES));
     buffer = memory.view(0, BUFFER_BYTES);
     region = opened.add(domain.registerBuffer(memory.address(), BUFFER_BYTES, true));
@@ -103,18 +115,16 @@ public final class RawPeer implements AutoCloseable {
   public Location locate(int shuffleId, long mapId) throws IOException {
     int slotStart = BUFFER_BYTES - Slot.MIN_BYTES;
     ByteBuffer message = buffer.slice(0, Message.MAX_BYTES);
-    new Message.Locate(
-            shuffleId,
-            1,
-            new Slot(0, region.address() + slotStart, region.remoteKey(), Slot.MIN_BYTES),
-            new long[] {mapId})
-        .encode(message);
+    Slot slot = new Slot(0, region.address() + slotStart, region.remoteKey(), Slot.MIN_BYTES);
+    new Message.Locate(shuffleId, 1, slot, new long[] {mapId}).encode(message);
     requests.postReceive(queuePair, 2, region, Message.MAX_BYTES, Message.MAX_BYTES);
     requests.append(1, Opcode.SEND, region, 0, message.position(), 0, 0, 0);
     requests.postChain(queuePair);
     assertThat(awaitCompletions(2)).isTrue();
-    // The epoch, and one location.
-    return LocateReply.decode(buffer.slice(slotStart, 8 + 48), 1).locations().get(0);
+
+    return LocateReply.decode(buffer.slice(slotStart, LocateReply.sizeBytes(1)), slot, 1)
+        .locations()
+        .get(0);
   }
 
   private boolean awaitCompletions(int count) {

@@ -53,6 +53,8 @@ public final class TestDevice {
             "no-srq",
             "mlx4",
             "mlx5,bond",
+            "mana",
+            "erdma",
             "low-limits",
             "old-kernel",
             "memlock=8m",
@@ -75,7 +77,7 @@ public final class TestDevice {
     }
   }
 
-  /** Every fault that a shuffle can meet and notice. The transport can't notice corruption. */
+  /** Every fault that a shuffle can meet and notice. Only its readers notice a damaged block. */
   public static List<String> faults() {
     return control("faults")
         .lines()

@@ -52,6 +52,11 @@ class ArchitectureTest {
   }
 
   @Test
+  void noTwoFilesCallEachOther() {
+    Portability.checkNoTwoFilesCallEachOther(SHIPPED);
+  }
+
+  @Test
   void onlyVerbsMakesNativeCalls() {
     noClasses()
         .that()

@@ -39,7 +39,7 @@ class ConnectionContractTest extends Contract {
   }
 
   @Test
-  void unusualSettingsReachTheQueuePairsAtBothEnds() {
+  void unusualSettingsReachTheQueuePairsAtBothEnds() throws IOException {
     String[] unusual = {
       "retryCount=3",
       "rnrRetryCount=5",
@@ -65,25 +65,28 @@ class ConnectionContractTest extends Contract {
       expected.put("ah_attr.grh.traffic_class", 104);
     }
     for (Node node : List.of(reader, server)) {
-      Map<String, Integer> actual = queuePairOf(node);
+
       // A server posts little. Real devices round depths up.
       int sends = node == reader ? 31 : 16;
       int receives = limits.sharedReceives() > 0 && !limits.iwarp() ? 63 : Message.MAX_OUTSTANDING;
       int slack = TestDevice.isSimulated() ? 1 : 3;
-      assertThat(actual).containsAllEntriesOf(expected);
-      assertThat(actual.get("cap.max_send_wr")).isBetween(sends, slack * sends);
-      assertThat(actual.get("cap.max_recv_wr")).isBetween(receives, slack * receives);
+      for (Map<String, Integer> actual : Internals.queuePairsOf(node)) {
+        assertThat(actual).containsAllEntriesOf(expected);
+        assertThat(actual.get("cap.max_send_wr")).isBetween(sends, slack * sends);
+        assertThat(actual.get("cap.max_recv_wr")).isBetween(receives, slack * receives);
+      }
     }
   }
 
   @ParameterizedTest
   @CsvSource({"4, 128", "128, 4"})
-  void peersWithUnequalReadDepthsAgreeOnTheLower(int serverDepth, int readerDepth) {
+  void peersWithUnequalReadDepthsAgreeOnTheLower(int serverDepth, int readerDepth)
+      throws IOException {
     Node server = node("readDepth=" + serverDepth);
     Node reader = node("readDepth=" + readerDepth);
     reader.fetch(server, ONE_BLOCK).overRdma();
-    assertThat(queuePairOf(reader)).containsEntry("max_rd_atomic", 4);
-    assertThat(queuePairOf(server)).containsEntry("max_dest_rd_atomic", 4);
+    assertThat(Internals.queuePairsOf(reader)).allMatch(of -> of.get("max_rd_atomic") == 4);
+    assertThat(Internals.queuePairsOf(server)).allMatch(of -> of.get("max_dest_rd_atomic") == 4);
   }
 
   @Test
@@ -96,12 +99,13 @@ class ConnectionContractTest extends Contract {
       }
     }
     byte[] request = RawPeer.request(server.endpoint());
-    try (RawPeer first = new RawPeer(server.endpoint(), request)) {
+    try (RawPeer first = RawPeer.connect(server.endpoint(), request)) {
       assertThat(first.outcome.kind()).isEqualTo(CmEvent.Kind.ESTABLISHED);
     }
     assertThat(refusalOf(server, request)).isEqualTo(Refusal.REPLAY);
-    request[4] = 2;
-    request[5] = 9;
+    // As release 0.2.0 asks.
+    request[4] = 1;
+    request[5] = 1;
     assertThat(refusalOf(server, request)).isEqualTo(Refusal.VERSION);
     assertThat(refusalOf(server, new byte[] {1, 2, 3})).isEqualTo(Refusal.MALFORMED);
 
@@ -122,7 +126,7 @@ class ConnectionContractTest extends Contract {
     Node bystander = node();
     bystander.fetch(server, ONE_BLOCK).overRdma();
 
-    try (RawPeer peer = new RawPeer(server.endpoint())) {
+    try (RawPeer peer = RawPeer.connect(server.endpoint())) {
       peer.post(Opcode.SEND, length, 0, 0);
       assertThat(peer.nextEvent().kind()).isEqualTo(CmEvent.Kind.DISCONNECTED);
     }
@@ -145,7 +149,7 @@ class ConnectionContractTest extends Contract {
     Slab neighbour = (Slab) slots.get(1);
     assertThat(neighbour.region().address()).isEqualTo(slot.address() + slotBytes);
 
-    try (RawPeer peer = new RawPeer(node.endpoint())) {
+    try (RawPeer peer = RawPeer.connect(node.endpoint())) {
       peer.buffer.putLong(slotBytes - Long.BYTES, -1).putLong(slotBytes, -1);
       assertThat(peer.post(Opcode.WRITE, slotBytes, slot.address(), slot.remoteKey())).isTrue();
       assertThat(((Slab) slots.get(0)).getLong(slotBytes - Long.BYTES)).isEqualTo(-1);
@@ -170,7 +174,7 @@ class ConnectionContractTest extends Contract {
   @Test
   void aServerPastTheBoundDropsReadersThatHaveGoneSilent() throws IOException {
     Node server = node("idleBound=0", "lease=100ms");
-    try (RawPeer silent = new RawPeer(server.endpoint())) {
+    try (RawPeer silent = RawPeer.connect(server.endpoint())) {
       assertThat(silent.nextEvent().kind()).isEqualTo(CmEvent.Kind.DISCONNECTED);
     }
   }
@@ -206,12 +210,8 @@ class ConnectionContractTest extends Contract {
         .containsExactly(20500, 20501);
   }
 
-  private static Map<String, Integer> queuePairOf(Node node) {
-    return node.transport.queryConnections().join().get(0);
-  }
-
   private static Refusal refusalOf(Node server, byte[] request) throws IOException {
-    try (RawPeer peer = new RawPeer(server.endpoint(), request)) {
+    try (RawPeer peer = RawPeer.connect(server.endpoint(), request)) {
       assertThat(peer.outcome.kind()).isEqualTo(CmEvent.Kind.REJECTED);
       return Refusal.decode(peer.outcome.privateData()).orElseThrow();
     }

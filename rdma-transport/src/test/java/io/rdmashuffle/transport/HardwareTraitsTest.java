@@ -123,7 +123,7 @@ class HardwareTraitsTest {
   void everyCmErrorEndsTheAttemptAtOnce(String event) throws IOException {
     try (Fabric fabric = new Fabric("default")) {
       fabric.outputs.write(0, 1, 100);
-      TestDevice.control("fault", "cm=" + event + ",count=1");
+      TestDevice.control("fault", "cm=" + event + (event.equals("REJECTED") ? "" : ",count=1"));
       assertThat(fabric.node().fetch(fabric.node(), blocks(0, 1, 0, 1)).failures())
           .hasSize(1)
           .doesNotContainValue(FallbackReason.TIMEOUT);

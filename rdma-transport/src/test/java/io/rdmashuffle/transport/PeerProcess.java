@@ -25,13 +25,9 @@ final class PeerProcess implements AutoCloseable {
   private final PrintStream orders;
 
   PeerProcess(Fabric fabric, String... settings) throws IOException {
-    this(System.getProperty("java.class.path"), fabric, settings);
-  }
-
-  PeerProcess(String classPath, Fabric fabric, String... settings) throws IOException {
     process =
         Commands.startJava(
-            classPath,
+            System.getProperty("java.class.path"),
             PeerProcess.class,
             Stream.concat(Stream.of(fabric.outputs.folder().toString()), Stream.of(settings))
                 .toArray(String[]::new));

@@ -48,7 +48,12 @@ class ServiceContractTest {
     fabric.outputs.write(0, 16, MAP_BYTES);
     Host host =
         new Host(
-            InetAddress.getLoopbackAddress(), 32 << 20, 8, Duration.ofMillis(leaseMillis), 512);
+            InetAddress.getLoopbackAddress(),
+            32 << 20,
+            8,
+            Duration.ofMillis(leaseMillis),
+            512,
+            null);
     service =
         RdmaService.start(
             new RdmaPolicy(Node.settings(settings), true),

@@ -64,6 +64,7 @@ class SeveralCardsTest {
   @ValueSource(strings = {"ip link set $0 down", "rdma link delete $0 >/dev/null 2>&1 &"})
   void processesSpreadOverEqualCardsAndLeaveOneThatIsLost(String loss) throws IOException {
     addCard("dummy", "192.0.2.101");
+    shell("echo 2 >/proc/sys/net/ipv4/conf/all/arp_ignore");
     try (Fabric fabric = new Fabric("default")) {
       fabric.outputs.write(0, 2, 100_000);
       List<Node> nodes = Stream.generate(() -> fabric.node("connectTimeout=10s")).limit(4).toList();

@@ -35,7 +35,8 @@ public enum FallbackReason {
       "A block did not decode or, under RdmaPlugin, a task failed, and Spark tried again: see the"
           + " executor's log."),
   VERIFY_MISMATCH(
-      "verifyMismatch", "A block differed from its TCP copy: check both cards and their firmware."),
+      "verifyMismatch",
+      "RDMA delivered wrong bytes, which were caught: check both cards and their firmware."),
   MODE_OFF("modeOff", "A session set spark.shuffle.rdma.mode to off. Set it to auto."),
   UNCOUNTED(
       "uncounted",

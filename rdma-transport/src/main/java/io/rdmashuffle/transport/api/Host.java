@@ -34,17 +34,8 @@ public record Host(
    */
   public record Container(long roomBytes, String key) {}
 
-  public Host(
-      InetAddress address,
-      long memoryAllowanceBytes,
-      int taskSlots,
-      Duration lease,
-      int idleConnectionBound) {
-    this(address, memoryAllowanceBytes, taskSlots, lease, idleConnectionBound, null);
-  }
-
   public Host(InetAddress address, long memoryAllowanceBytes, int taskSlots) {
-    this(address, memoryAllowanceBytes, taskSlots, Duration.ofSeconds(30), 512);
+    this(address, memoryAllowanceBytes, taskSlots, Duration.ofSeconds(30), 512, null);
   }
 
   public Host in(Container limits) {

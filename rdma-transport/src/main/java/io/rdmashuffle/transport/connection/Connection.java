@@ -2,32 +2,58 @@ package io.rdmashuffle.transport.connection;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.memory.Slab;
+import io.rdmashuffle.transport.protocol.Handshake;
+import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.protocol.Slot;
 import io.rdmashuffle.transport.verbs.CmId;
 import io.rdmashuffle.transport.verbs.QueuePair;
+import io.rdmashuffle.transport.verbs.VerbsException;
+import io.rdmashuffle.transport.verbs.WorkRequests;
 import io.rdmashuffle.transport.verbs.WorkRequests.Opcode;
 import java.net.ProtocolException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One reliable connection, and the work posted on it. */
 public final class Connection {
+  /**
+   * The user of one connection. It is called from the top of the event loop, never from inside its
+   * own calls. A ProtocolException closes that connection alone.
+   */
+  public interface Handler {
+    void onOpen(Connection connection, Handshake.Terms terms);
+
+    void onMessage(Message message) throws ProtocolException;
+
+    /** Whether the peer owes us something, so that its silence counts towards a deadline. */
+    boolean awaitsReply();
+
+    /** No more will be posted or received, but the device may still touch our buffers. */
+    void onClosed(Fault fault);
+
+    /** The QP is destroyed, so nothing can write to our buffers any more. */
+    void onReleased();
+  }
+
   final CmId id;
-  final ConnectionHandler handler;
+  final Handler handler;
 
   /** Part of every wr_id, since completions can outlive their QP and QP numbers are reused. */
   final int serial;
 
   @Nullable QueuePair queuePair;
+  Completions.@Nullable Queue completions;
   @Nullable Fault fault;
   boolean open;
 
   /** On iWARP, from the connect until its outcome. Any call that would end it waits for that. */
   boolean cannotBeEnded;
 
-  private final Connections owner;
+  private final Chain chain;
+  private final Consumer<WorkRequests> poster = this::postChain;
+  private final Consumer<Connection> onClosing;
   private final Ticks ticks;
   private final @Nullable Work[] posted;
   private long postedCount;
@@ -35,8 +61,15 @@ public final class Connection {
   private long stalledTicks;
 
   Connection(
-      Connections owner, Ticks ticks, CmId id, int serial, int depth, ConnectionHandler handler) {
-    this.owner = owner;
+      Chain chain,
+      Consumer<Connection> onClosing,
+      Ticks ticks,
+      CmId id,
+      int serial,
+      int depth,
+      Handler handler) {
+    this.chain = chain;
+    this.onClosing = onClosing;
     this.ticks = ticks;
     this.id = id;
     this.serial = serial;
@@ -46,7 +79,9 @@ public final class Connection {
 
   /** How many more work requests may be posted now. */
   public int room() {
-    return open && fault == null ? Math.min(posted.length - outstanding(), owner.sendCredits()) : 0;
+    return open && fault == null
+        ? Math.min(posted.length - outstanding(), requireNonNull(completions).placesForSends)
+        : 0;
   }
 
   public void read(
@@ -55,7 +90,7 @@ public final class Connection {
   }
 
   public void send(Slab source, int offset, int length, Work work) {
-    owner.counters.add(Counter.CONTROL_MESSAGES, 1);
+
     post(Opcode.SEND, source, offset, length, 0, 0, 0, work);
   }
 
@@ -77,7 +112,7 @@ public final class Connection {
   public void close(Fault cause) {
     if (fault == null) {
       fault = cause;
-      owner.onClosing(this);
+      onClosing.accept(this);
     }
   }
 
@@ -92,10 +127,19 @@ public final class Connection {
       Work work) {
     posted[(int) (postedCount % posted.length)] = work;
     long workId = (long) serial << 32 | (postedCount++ & 0xffffffffL);
-    owner
-        .chainFor(this, length)
+    requireNonNull(completions).placesForSends--;
+    chain
+        .extend(poster, opcode, length)
         .append(
             workId, opcode, local.region(), offset, length, remoteAddress, remoteKey, immediate);
+  }
+
+  private void postChain(WorkRequests requests) {
+    try {
+      requests.postChain(requireNonNull(queuePair));
+    } catch (VerbsException e) {
+      close(Fault.of(FallbackReason.CONNECTION_LOST, e));
+    }
   }
 
   int sendDepth() {
@@ -131,7 +175,7 @@ public final class Connection {
     int index = (int) (completedCount++ % posted.length);
     Work work = requireNonNull(posted[index]);
     posted[index] = null;
-    owner.returnCredit();
+    requireNonNull(completions).placesForSends++;
     return work;
   }
 

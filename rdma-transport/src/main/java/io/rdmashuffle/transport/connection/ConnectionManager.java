@@ -24,7 +24,7 @@ public final class ConnectionManager {
   private final Settings settings;
   private final Connections connections;
   private final Handshake handshake;
-  private final Supplier<ConnectionHandler> acceptor;
+  private final Supplier<Connection.Handler> acceptor;
   private final int readDepth;
   private final int ackTimeoutCode;
   private final int minRnrTimerCode;
@@ -36,7 +36,7 @@ public final class ConnectionManager {
       Settings settings,
       Connections connections,
       Handshake handshake,
-      Supplier<ConnectionHandler> acceptor) {
+      Supplier<Connection.Handler> acceptor) {
     this.device = device;
     this.settings = settings;
     this.connections = connections;
@@ -47,13 +47,8 @@ public final class ConnectionManager {
     minRnrTimerCode = settings.minRnrTimerCode();
   }
 
-  /** Returns the port. */
-  public int listen() throws VerbsException {
-    return device.listener.listen();
-  }
-
   /** Unless this throws, the handler hears how the attempt ends. */
-  public Connection connect(Endpoint peer, ConnectionHandler handler) throws VerbsException {
+  public Connection connect(Endpoint peer, Connection.Handler handler) throws VerbsException {
     dialing.keySet().removeIf(ended -> ended.fault != null);
     Connection connection = connections.add(device.channel.createId(), true, handler);
     dialing.put(connection, handshake.request(peer.incarnation()));
@@ -121,11 +116,7 @@ public final class ConnectionManager {
                                 Fault.Blame.CONNECTION,
                                 FallbackReason.REFUSED,
                                 "refused: " + refusal.meaning()))
-                    .orElse(
-                        new Fault(
-                            Fault.Blame.NOBODY,
-                            FallbackReason.CONNECT_FAILED,
-                            event.description())));
+                    .orElse(Fault.rejected(event.description())));
         case UNREACHABLE ->
             connection.close(
                 new Fault(Fault.Blame.SILENCE, FallbackReason.CONNECT_FAILED, event.description()));

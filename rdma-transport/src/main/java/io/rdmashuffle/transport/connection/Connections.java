@@ -6,6 +6,7 @@ import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.Counters;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.memory.QueueDepths;
+import io.rdmashuffle.transport.protocol.Crc;
 import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.verbs.AsyncEvent;
 import io.rdmashuffle.transport.verbs.CmId;
@@ -17,7 +18,6 @@ import io.rdmashuffle.transport.verbs.WorkRequests;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -28,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** All the connections of one device: posts their work, hands out completions, tears them down. */
 public final class Connections implements AutoCloseable {
-  /** Only a chain's end is signalled, so a long one would keep its first blocks waiting. */
-  private static final int MAX_CHAIN_BYTES = 256 << 10;
-
   /** A connection that is closed, but whose QP may still be taking from the shared queue. */
   private static final class Closing {
     final long sinceTick;
@@ -47,15 +44,14 @@ public final class Connections implements AutoCloseable {
   private final QueueDepths depths;
   private final BooleanSupplier unpinMapOutput;
   private final Ticks ticks;
-  private final WorkRequests requests;
+  private final Chain chain;
+  private final Completions completions;
   private final Receives receives;
   private final Map<CmId, Connection> byId = new ConcurrentHashMap<>();
   private final Map<Integer, Connection> byQueuePair = new HashMap<>();
   private final Deque<Connection> justClosed = new ArrayDeque<>();
   private final Map<Connection, Closing> closing = new HashMap<>();
-  private @Nullable Connection chainOwner;
-  private long chainBytes;
-  private int postedWork;
+
   private int lastSerial;
 
   /** {@code unpinMapOutput} makes room for a queue, and says whether there was any to make. */
@@ -66,12 +62,14 @@ public final class Connections implements AutoCloseable {
       Ticks ticks,
       WorkRequests requests,
       Receives receives,
+      Completions completions,
       Counters counters) {
     this.device = device;
     this.depths = depths;
     this.unpinMapOutput = unpinMapOutput;
     this.ticks = ticks;
-    this.requests = requests;
+    chain = new Chain(requests, counters);
+    this.completions = completions;
     this.receives = receives;
     this.counters = counters;
   }
@@ -81,22 +79,12 @@ public final class Connections implements AutoCloseable {
     return byId.size();
   }
 
-  /** The attributes of each open connection's QP, as the device reports them. */
-  public List<Map<String, Integer>> query() throws VerbsException {
-    List<Map<String, Integer>> all = new ArrayList<>();
-    for (Connection connection : byQueuePair.values()) {
-      if (connection.open && connection.fault == null) {
-        all.add(requireNonNull(connection.queuePair).query());
-      }
-    }
-    return all;
-  }
-
   /** Takes over the id. */
-  Connection add(CmId id, boolean fetches, ConnectionHandler handler) {
+  Connection add(CmId id, boolean fetches, Connection.Handler handler) {
     lastSerial = lastSerial % Integer.MAX_VALUE + 1;
     Connection connection =
-        new Connection(this, ticks, id, lastSerial, depths.take(fetches), handler);
+        new Connection(
+            chain, justClosed::add, ticks, id, lastSerial, depths.take(fetches), handler);
     byId.put(id, connection);
     return connection;
   }
@@ -113,7 +101,8 @@ public final class Connections implements AutoCloseable {
     try {
       queuePair = newQueuePair(connection);
     } catch (VerbsException e) {
-      // Output that is not pinned can be pushed, but nothing moves without a queue.
+      // Unpinned output can still be pushed, whereas without a queue nothing moves.
+
       if (!e.isOutOfMemory() || !unpinMapOutput.getAsBoolean()) {
         throw e;
       }
@@ -125,63 +114,36 @@ public final class Connections implements AutoCloseable {
   }
 
   private QueuePair newQueuePair(Connection connection) throws VerbsException {
-    return new QueuePair(
-        connection.id,
-        device.domain(),
-        device.completions,
-        connection.sendDepth(),
-        receives.shared(),
-        Message.MAX_OUTSTANDING);
-  }
-
-  /** When a QP fails even unsignalled work completes, so each request needs a place in the CQ. */
-  int sendCredits() {
-    return device.completionCapacity - receives.capacity() - postedWork;
-  }
-
-  void returnCredit() {
-    postedWork--;
-  }
-
-  boolean hasPostedWork() {
-    return postedWork > 0;
-  }
-
-  /** The chain to append one request of that length to. */
-  WorkRequests chainFor(Connection connection, int length) {
-    if (!connection.equals(chainOwner)
-        || requests.chainLength() == WorkRequests.MAX_CHAIN
-        || chainBytes >= MAX_CHAIN_BYTES) {
-      flush();
-    }
-    chainOwner = connection;
-    chainBytes += length;
-    postedWork++;
-    return requests;
+    Completions.Queue queue = completions.withRoomForConnection();
+    QueuePair queuePair =
+        new QueuePair(
+            connection.id,
+            device.domain(),
+            queue.verbs,
+            connection.sendDepth(),
+            receives.shared(),
+            Message.MAX_OUTSTANDING);
+    queue.connections++;
+    connection.completions = queue;
+    return queuePair;
   }
 
   void flush() {
-    Connection connection = chainOwner;
-    chainOwner = null;
-    chainBytes = 0;
-    if (connection != null) {
-      counters.add(Counter.WORK_REQUESTS, requests.chainLength());
-      try {
-        requests.postChain(requireNonNull(connection.queuePair));
-      } catch (VerbsException e) {
-        connection.close(Fault.of(FallbackReason.CONNECTION_LOST, e));
-      }
-    }
+    chain.flush();
   }
 
-  /** Handles one batch of completions, and says whether there was any. */
+  /** Handles one batch of each queue's completions, and says whether there was any. */
   boolean poll() throws VerbsException {
-    CompletionQueue queue = device.completions;
-    int count = queue.poll();
-    for (int i = 0; i < count; i++) {
-      complete(queue, i);
+    boolean any = false;
+    for (int index = 0; index < completions.queues.size(); index++) {
+      CompletionQueue queue = completions.queues.get(index).verbs;
+      int count = queue.poll();
+      for (int i = 0; i < count; i++) {
+        complete(queue, i);
+      }
+      any |= count > 0;
     }
-    return count > 0;
+    return any;
   }
 
   /** Handles every completion that was there at the call. */
@@ -234,7 +196,11 @@ public final class Connections implements AutoCloseable {
       }
     } catch (ProtocolException e) {
       counters.add(Counter.PROTOCOL_ERRORS, 1);
-      requireNonNull(connection).close(Fault.of(FallbackReason.CONNECTION_LOST, e));
+      FallbackReason reason =
+          e instanceof Crc.Mismatch
+              ? FallbackReason.VERIFY_MISMATCH
+              : FallbackReason.CONNECTION_LOST;
+      requireNonNull(connection).close(Fault.of(reason, e));
     } finally {
       if (isReceive) {
         receives.post(connection, (int) workId);
@@ -267,7 +233,7 @@ public final class Connections implements AutoCloseable {
         }
       }
       case QUEUE_FAILED -> {
-        if (ofShared || event.subject() == device.completions.address()) {
+        if (ofShared || completions.includes(event.subject())) {
           throw new IOException(event.name());
         }
       }
@@ -284,10 +250,6 @@ public final class Connections implements AutoCloseable {
 
   void tick() {
     byId.values().forEach(Connection::checkDeadline);
-  }
-
-  void onClosing(Connection connection) {
-    justClosed.add(connection);
   }
 
   /** Takes closed connections a step towards their end, and says whether there was any. */
@@ -309,7 +271,7 @@ public final class Connections implements AutoCloseable {
     }
     drain();
     done.forEach(this::destroy);
-    // Their last completions must leave the CQ before their credits are spent again.
+    // Their last completions must leave the CQ before their places are taken again.
     drain();
     return true;
   }
@@ -355,6 +317,7 @@ public final class Connections implements AutoCloseable {
     if (connection.queuePair != null) {
       byQueuePair.remove(connection.queuePair.number());
       connection.queuePair.close();
+      requireNonNull(connection.completions).connections--;
     }
     connection.id.close();
     receives.detach(connection);

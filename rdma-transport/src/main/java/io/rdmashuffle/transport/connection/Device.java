@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.verbs.CmChannel;
 import io.rdmashuffle.transport.verbs.CmId;
+import io.rdmashuffle.transport.verbs.CompletionChannel;
 import io.rdmashuffle.transport.verbs.CompletionQueue;
 import io.rdmashuffle.transport.verbs.Context;
 import io.rdmashuffle.transport.verbs.DeviceLimits;
@@ -20,11 +21,12 @@ public final class Device implements AutoCloseable {
   final CmChannel channel;
   final CmId listener;
   final Context context;
-  final CompletionQueue completions;
+  final CompletionChannel notifications;
   final int completionCapacity;
   private final @Nullable CmId seat;
   private final Choice choice;
   private final DeviceLimits limits;
+  private final int listeningPort;
   private final ProtectionDomain domain;
 
   /** Takes over the channel, the bound id and the seat, if any, unless it throws. */
@@ -48,9 +50,12 @@ public final class Device implements AutoCloseable {
     completionCapacity = Math.min(wantedCompletions, limits.completions());
     try (Resources opened = new Resources()) {
       domain = opened.add(new ProtectionDomain(context, relaxedOrdering));
-      completions = opened.add(new CompletionQueue(context, completionCapacity));
-      // Not every device has reliable connections.
-      new QueuePair(listener, domain, completions, 1, null, 1).close();
+      notifications = opened.add(new CompletionChannel(context));
+      // Not every device has reliable connections, nor listens on every address that it binds.
+      try (CompletionQueue trial = new CompletionQueue(context, 2, null)) {
+        new QueuePair(listener, domain, trial, 1, null, 1).close();
+      }
+      listeningPort = listener.listen();
       opened.handOver();
     }
   }
@@ -61,6 +66,10 @@ public final class Device implements AutoCloseable {
 
   public InetAddress address() {
     return choice.port().address();
+  }
+
+  public int listeningPort() {
+    return listeningPort;
   }
 
   public Choice choice() {
@@ -77,7 +86,7 @@ public final class Device implements AutoCloseable {
 
   @Override
   public void close() {
-    completions.close();
+    notifications.close();
     // librdmacm closes a removed device's context with its last id.
     domain.closeThen(
         () -> {

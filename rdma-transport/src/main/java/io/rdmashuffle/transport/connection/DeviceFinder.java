@@ -11,6 +11,7 @@ import io.rdmashuffle.transport.verbs.Context;
 import io.rdmashuffle.transport.verbs.DeviceLimits;
 import io.rdmashuffle.transport.verbs.VerbsException;
 import java.io.IOException;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
@@ -139,7 +140,8 @@ public final class DeviceFinder {
         limits.infiniband(),
         limits.rateGbps(),
         sysfs.isNear(device),
-        sysfs.links(interfaceName, device));
+        sysfs.links(interfaceName, device),
+        address.getAddress() instanceof Inet6Address || sysfs.mindsOwnArp(interfaceName));
   }
 
   /**

@@ -1,7 +1,6 @@
 package io.rdmashuffle.transport.connection;
 
 import io.rdmashuffle.transport.verbs.AsyncEvent;
-import io.rdmashuffle.transport.verbs.CompletionQueue;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -15,13 +14,13 @@ public final class EventLoop {
 
   private final Mailbox mailbox;
   private final Ticks ticks;
-  private final CompletionQueue completions;
+  private final Completions completions;
   private final Connections connections;
   private final ConnectionManager manager;
   private final AsyncEvents asyncEvents;
   private final List<Role> roles;
   private volatile boolean stopped;
-  private boolean armed;
+
   private long nextCheck = System.nanoTime();
   private long nextTick = nextCheck;
 
@@ -29,12 +28,13 @@ public final class EventLoop {
       Device device,
       Mailbox mailbox,
       Ticks ticks,
+      Completions completions,
       Connections connections,
       ConnectionManager manager,
       List<Role> roles) {
     this.mailbox = mailbox;
     this.ticks = ticks;
-    this.completions = device.completions;
+    this.completions = completions;
     this.connections = connections;
     this.manager = manager;
     this.asyncEvents = new AsyncEvents(device.context, mailbox);
@@ -56,15 +56,13 @@ public final class EventLoop {
         lastWork = worked ? now : lastWork;
         if (now - nextTick >= 0) {
           tick(now);
-        } else if (worked || (connections.hasPostedWork() && now - lastWork < SPIN_NANOS)) {
+        } else if (worked || (completions.areAwaited() && now - lastWork < SPIN_NANOS)) {
           if (now - nextCheck >= 0) {
             handleDescriptors(0);
           }
-        } else if (!armed) {
-          // A notification covers only later completions, so poll once more before sleeping.
-          completions.arm();
-          armed = true;
-        } else {
+        } else if (!completions.arm()) {
+          // Arming covers only later completions, so one more poll came between that and this
+          // sleep.
           handleDescriptors((int) TimeUnit.NANOSECONDS.toMillis(nextTick - now) + 1);
         }
       }
@@ -99,8 +97,8 @@ public final class EventLoop {
   private void handleDescriptors(int timeoutMillis) throws IOException {
     int readable = mailbox.sleep(timeoutMillis);
     nextCheck = System.nanoTime() + BUSY_CHECK_NANOS;
-    if ((readable & Mailbox.COMPLETION) != 0 && completions.takeNotification()) {
-      armed = false;
+    if ((readable & Mailbox.COMPLETION) != 0) {
+      completions.takeNotification();
     }
     if ((readable & Mailbox.ASYNC_EVENT) != 0) {
       asyncEvents.read();

@@ -19,6 +19,15 @@ public record Fault(Blame blame, FallbackReason reason, String explanation) {
     return new Fault(Blame.NOBODY, FallbackReason.CONNECTION_LOST, explanation);
   }
 
+  /** By the peer's kernel or card, as when nothing listens. */
+  static Fault rejected(String explanation) {
+    return new Fault(Blame.NOBODY, FallbackReason.CONNECT_FAILED, explanation);
+  }
+
+  public boolean isRejection() {
+    return blame == Blame.NOBODY && reason == FallbackReason.CONNECT_FAILED;
+  }
+
   public static Fault of(FallbackReason reason, IOException cause) {
     return new Fault(Blame.CONNECTION, reason, String.valueOf(cause.getMessage()));
   }

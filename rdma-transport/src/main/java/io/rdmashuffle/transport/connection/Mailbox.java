@@ -21,7 +21,7 @@ public final class Mailbox implements AutoCloseable {
     poller =
         new Poller(
             device.channel.descriptor(),
-            device.completions.descriptor(),
+            device.notifications.descriptor(),
             device.context.asyncDescriptor());
   }
 

@@ -7,6 +7,7 @@ import java.net.InetAddress;
  *
  * @param near whether this process may run on the card's NUMA node
  * @param links how many cables it stands for: more than one if it is a bond
+ * @param mindsOwnArp whether the interface leaves the addresses of others for them to answer
  */
 public record Port(
     String interfaceName,
@@ -18,7 +19,8 @@ public record Port(
     boolean infiniband,
     int rateGbps,
     boolean near,
-    int links) {
+    int links,
+    boolean mindsOwnArp) {
 
   /** A card gives a QP one cable of a bond, and READs on one QP end at about 300 Gb/s. */
   public int connectionsToFill() {

@@ -21,6 +21,11 @@ final class Ranking {
   private final List<Port> ranked;
   private final List<Port> peers = new ArrayList<>();
 
+  /**
+   * As good as the first, but a peer that asked for either address could be given the other card.
+   */
+  private final List<Port> confusable = new ArrayList<>();
+
   /** One of the ports must be active. {@code preferred} is the engine's own address. */
   Ranking(List<Port> ports, InetAddress preferred, List<InterfaceFilter> listed) {
     this.all = ports;
@@ -51,7 +56,12 @@ final class Ranking {
           && port.infiniband() == first.infiniband()
           && port.rateGbps() == first.rateGbps()
           && peers.stream().noneMatch(port::isSamePort)) {
-        peers.add(port);
+        boolean isSafe =
+            peers.stream()
+                .noneMatch(
+                    peer ->
+                        sharesSubnet(peer, port) && !(peer.mindsOwnArp() && port.mindsOwnArp()));
+        (isSafe ? peers : confusable).add(port);
       }
     }
   }
@@ -95,6 +105,9 @@ final class Ranking {
   }
 
   private String reason(Port chosen, Port rival) {
+    if (confusable.contains(rival)) {
+      return "taking turns on cards in one subnet needs the sysctl net.ipv4.conf.all.arp_ignore=2";
+    }
     if (peers.contains(rival)) {
       return best().contains(rival)
           ? "this host's processes take turns on them"
@@ -109,9 +122,13 @@ final class Ranking {
 
   private boolean sharesNetwork(Port one, Port other) {
     int place = placeInList(one, listed);
-    return new InterfaceFilter.Subnet(one.address(), one.prefixBits()).contains(other.address())
+    return sharesSubnet(one, other)
         || (!listed.isEmpty()
             && listed.get(place) instanceof InterfaceFilter.Equals
             && place == placeInList(other, listed));
+  }
+
+  private static boolean sharesSubnet(Port one, Port other) {
+    return new InterfaceFilter.Subnet(one.address(), one.prefixBits()).contains(other.address());
   }
 }

@@ -54,12 +54,14 @@ public final class Receives implements AutoCloseable {
     this.requests = requests;
     this.incidents = incidents;
     int sharedLimit = device.limits().iwarp() ? 0 : device.limits().sharedReceives();
-    int wanted = Math.min(settings.recvQueueDepth(), device.completionCapacity / 2);
+    int wanted = settings.recvQueueDepth();
+    // An SRQ's receives could all complete on one CQ.
+    int sharable = Math.min(sharedLimit, device.completionCapacity / 2);
     capacity =
         (int)
             Math.min(
                 maxBytes / Message.MAX_BYTES,
-                sharedLimit == 0 ? wanted : Math.min(wanted, sharedLimit));
+                sharedLimit == 0 ? wanted : Math.min(wanted, sharable));
     try (Resources opened = new Resources()) {
       memory = opened.add(Mapping.anonymous((long) capacity * Message.MAX_BYTES));
       opened.add(() -> groups.forEach(MemoryRegion::close));
@@ -70,7 +72,7 @@ public final class Receives implements AutoCloseable {
     }
   }
 
-  int capacity() {
+  public int capacity() {
     return capacity;
   }
 

@@ -10,7 +10,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What only /sys says of a host's cards. A file that is missing, as in a container, says nothing.
+ * What only /sys and /proc say of a host's cards. A file that is missing, as in a container, says
+ * nothing.
  */
 record Sysfs(Path root) {
   /** Whether this process may run on a core of the card's NUMA node. */
@@ -30,6 +31,20 @@ record Sysfs(Path root) {
         .map(slaves -> slaves.strip().split(" ", -1).length)
         .findFirst()
         .orElse(device.contains("bond") ? 2 : 1);
+  }
+
+  /** By default Linux answers ARP for any of its addresses on any interface of the subnet. */
+  boolean mindsOwnArp(String interfaceName) {
+    int mode =
+        Stream.of("all", interfaceName)
+            .flatMap(
+                name ->
+                    find(root.resolve("proc/sys/net/ipv4/conf/" + name + "/arp_ignore"), "^(\\d)")
+                        .stream())
+            .mapToInt(Integer::parseInt)
+            .max()
+            .orElse(0);
+    return mode == 1 || mode == 2;
   }
 
   /** Why RDMA is off, if the host's only devices are Amazon's. */

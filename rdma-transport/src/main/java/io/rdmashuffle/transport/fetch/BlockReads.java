@@ -1,11 +1,12 @@
 package io.rdmashuffle.transport.fetch;
 
+import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.connection.Connection;
 import io.rdmashuffle.transport.memory.Slab;
 import io.rdmashuffle.transport.protocol.Location;
 
 /** READs the exposed blocks of a request: first their offsets, then their bytes. */
-final class BlockReads {
+final class BlockReads implements Piece.Reader {
   private final PendingFetch fetch;
   private final ReadWindow window;
   private final Location[] locations;
@@ -29,13 +30,15 @@ final class BlockReads {
     return unfinishedBytes > 0 || offsets.areUnderWay();
   }
 
-  void onRead(Piece piece) {
+  @Override
+  public void onRead(Piece piece) {
     unfinishedBytes -= piece.length();
     window.add(-piece.length());
     fetch.arrived(piece);
   }
 
-  void onRefused() {
+  @Override
+  public void onRefused() {
     window.onRefused(fetch);
   }
 
@@ -55,8 +58,8 @@ final class BlockReads {
     Location file = locations[block];
     long start = offsets.start(block);
     long end = offsets.end(block);
-    if (start < 0 || start > end || end > file.lengthBytes()) {
-      fetch.notServed(block);
+    if (start < 0 || start > end) {
+      fetch.handBack(FallbackReason.VERIFY_MISMATCH, block);
     } else if (start == end) {
       fetch.arrived(new Piece(this, block, null, 0, 0, true));
     } else {

@@ -6,6 +6,7 @@ import io.rdmashuffle.transport.memory.Slab;
 import io.rdmashuffle.transport.memory.SlabPool;
 import io.rdmashuffle.transport.protocol.Handshake;
 import io.rdmashuffle.transport.protocol.Message;
+import io.rdmashuffle.transport.protocol.Rules;
 import io.rdmashuffle.transport.protocol.Slot;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -95,7 +96,7 @@ final class Exchanges {
   }
 
   void onWritten(Message.Written written) throws ProtocolException {
-    Message.check(
+    Rules.check(
         written.lengthBytes() >= 0 && written.lengthBytes() <= slotBytes,
         "a reply is longer than its slot");
     Pending pending = pendingByTag.remove(written.tag());

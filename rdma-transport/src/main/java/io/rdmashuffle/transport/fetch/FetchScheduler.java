@@ -48,7 +48,11 @@ public final class FetchScheduler implements Role, AutoCloseable {
   /** Among more peers than this, their connections fill the port together. */
   private static final int FEW_PEERS = 8;
 
-  private static final Comparator<PeerLink> BY_LOAD = Comparator.comparingInt(PeerLink::load);
+  /** MANA rejects some connects that pass when they are made again. */
+  private static final int CONNECT_TRIES = 3;
+
+  private static final Comparator<PeerLink> BY_LOAD =
+      Comparator.comparing((PeerLink link) -> !link.isOpen()).thenComparingInt(PeerLink::load);
 
   /** A peer whose last connection failed. */
   private record Suspect(Backoff backoff, FallbackReason reason) {}
@@ -67,6 +71,7 @@ public final class FetchScheduler implements Role, AutoCloseable {
   private final FaultListener faultListener;
   private final long maxBackoffTicks;
   private final Breaker breaker;
+  private final Backoff refills;
   private final Map<Endpoint, List<PeerLink>> linksByPeer = new HashMap<>();
   private final int linksToFillPort;
   private final Map<Endpoint, Suspect> suspects = new HashMap<>();
@@ -102,6 +107,7 @@ public final class FetchScheduler implements Role, AutoCloseable {
         Math.min(MAX_WINDOW_BYTES, (long) Math.max(1, pool.size() / 8) * pool.slabBytes());
     maxBackoffTicks = 8 * ticks.readTicks();
     breaker = new Breaker(maxBackoffTicks);
+    refills = new Backoff(1, maxBackoffTicks);
   }
 
   /** For any thread. */
@@ -201,6 +207,28 @@ public final class FetchScheduler implements Role, AutoCloseable {
           .filter(link -> link.isIdleFor(host.lease().toNanos()))
           .limit(links.size() - host.idleConnectionBound())
           .forEach(link -> close(link, Fault.closed("idle")));
+    } else if (linksByPeer.size() <= FEW_PEERS && links.size() < host.idleConnectionBound()) {
+      refill();
+    }
+  }
+
+  /** Replaces a lost connection to a peer that is in use, and needs several to fill the port. */
+  private void refill() {
+    List<Endpoint> lacking =
+        linksByPeer.values().stream()
+            .filter(links -> links.size() < linksToFillPort)
+            .flatMap(
+                links ->
+                    links.stream()
+                        .filter(link -> link.isOpen() && !link.isIdleFor(host.lease().toNanos()))
+                        .limit(1))
+            .map(link -> link.peer)
+            .toList();
+    if (lacking.isEmpty()) {
+      refills.resetIfQuiet(ticks.now());
+    } else if (refills.isDue(ticks.now())) {
+      refills.fail(ticks.now(), 0);
+      lacking.forEach(this::newLink);
     }
   }
 
@@ -267,6 +295,17 @@ public final class FetchScheduler implements Role, AutoCloseable {
         counters.add(Counter.RECONNECTIONS, 1);
         fetches.forEach(newLink(link.peer)::add);
       }
+    }
+
+    @Override
+    public boolean tryAgain(PeerLink link, List<PendingFetch> fetches) {
+      if (link.tries == CONNECT_TRIES || !forget(link)) {
+        return false;
+      }
+      PeerLink next = newLink(link.peer);
+      next.tries += link.tries;
+      fetches.forEach(next::add);
+      return true;
     }
 
     @Override

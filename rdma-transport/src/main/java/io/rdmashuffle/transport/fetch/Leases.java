@@ -42,7 +42,7 @@ final class Leases {
         slot -> new Message.Locate(shuffleId, stream, slot, mapIds),
         (request, slab, reply) -> {
           Lease lease = byShuffle.computeIfAbsent(shuffleId, id -> new Lease(term));
-          lease.learn(mapIds, LocateReply.decode(reply, mapIds.length));
+          lease.learn(mapIds, LocateReply.decode(reply, request.slot(), mapIds.length));
           afterwards.accept(lease);
         });
   }

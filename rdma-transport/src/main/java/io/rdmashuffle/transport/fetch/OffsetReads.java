@@ -69,12 +69,13 @@ final class OffsetReads {
     return readCount < postedCount;
   }
 
+  /** Negative if it was damaged on its way, as is {@link #end}. */
   long start(int block) {
-    return bounds[2 * block];
+    return locations[block].unseal(fetch.request.starts()[block], bounds[2 * block]);
   }
 
   long end(int block) {
-    return bounds[2 * block + 1];
+    return locations[block].unseal(fetch.request.ends()[block], bounds[2 * block + 1]);
   }
 
   void post(Connection connection) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.connection.Connection;
-import io.rdmashuffle.transport.connection.ConnectionHandler;
 import io.rdmashuffle.transport.connection.ConnectionManager;
 import io.rdmashuffle.transport.connection.Fault;
 import io.rdmashuffle.transport.connection.Ticks;
@@ -20,7 +19,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The fetching side of one connection, which all tasks share. Its locations die with it. */
-final class PeerLink implements ConnectionHandler {
+final class PeerLink implements Connection.Handler {
   /** Hears how a link fares. */
   interface Listener {
     void onOpen(PeerLink link);
@@ -33,11 +32,17 @@ final class PeerLink implements ConnectionHandler {
     /** The connection is of no more use, but the peer is: these fetches need a new one. */
     void onSpent(PeerLink link, List<PendingFetch> unfinished);
 
+    /** The peer's kernel rejected the connect. Says whether another link has taken the fetches. */
+    boolean tryAgain(PeerLink link, List<PendingFetch> unfinished);
+
     void onClosed(PeerLink link, Fault fault, boolean keptBlocksWaiting, long stalledTicks);
   }
 
   final Endpoint peer;
   final Leases leases;
+
+  /** How many connects in a row have been made for these fetches. */
+  int tries = 1;
 
   private final SlabPool pool;
   private final Ticks ticks;
@@ -187,7 +192,7 @@ final class PeerLink implements ConnectionHandler {
     List<PendingFetch> unfinished = takeUnfinished();
     if (window.brokeOnStaleAddress()) {
       listener.onSpent(this, unfinished);
-    } else {
+    } else if (!fault.isRejection() || !listener.tryAgain(this, unfinished)) {
       unfinished.forEach(fetch -> fetch.fail(fault.reason()));
       listener.onClosed(
           this, fault, !unfinished.isEmpty(), connection == null ? 0 : connection.stalledTicks());

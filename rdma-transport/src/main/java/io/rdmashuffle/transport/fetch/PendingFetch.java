@@ -140,17 +140,17 @@ final class PendingFetch {
     }
     if (piece.isLast()) {
       // The block has shrunk, so its file is not the one that we began with.
-      notServed(piece.block);
+      handBack(FallbackReason.NOT_SERVED, piece.block);
     } else {
       repeatedBytes.put(piece.block, repeated - piece.length());
     }
     return false;
   }
 
-  void notServed(int... blocks) {
+  void handBack(FallbackReason reason, int... blocks) {
     flush();
     IntStream.of(blocks).forEach(settled::set);
-    delivery.fail(blocks, FallbackReason.NOT_SERVED);
+    delivery.fail(blocks, reason);
   }
 
   void fail(FallbackReason reason) {

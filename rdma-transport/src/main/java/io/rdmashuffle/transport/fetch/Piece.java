@@ -10,25 +10,32 @@ import org.jspecify.annotations.Nullable;
 
 /** A chunk on its way to the receiver. For a READ it is also the posted work. */
 final class Piece implements Chunk, Work {
+  /** Hears how a READ has ended. */
+  interface Reader {
+    void onRead(Piece piece);
+
+    void onRefused();
+  }
+
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
   final int block;
   @Nullable Piece next;
-  private final @Nullable BlockReads reads;
+  private final @Nullable Reader reader;
   private final @Nullable Slab slab;
   private int offset;
   private int length;
   private final boolean last;
 
-  /** Takes over a reference to the slab. An empty block has none, and a pushed one no READs. */
+  /** Takes over a reference to the slab. An empty block has none, and a pushed one no reader. */
   Piece(
-      @Nullable BlockReads reads,
+      @Nullable Reader reader,
       int block,
       @Nullable Slab slab,
       int offset,
       int length,
       boolean last) {
-    this.reads = reads;
+    this.reader = reader;
     this.block = block;
     this.slab = slab;
     this.offset = offset;
@@ -53,7 +60,7 @@ final class Piece implements Chunk, Work {
 
   @Override
   public boolean wasPushed() {
-    return reads == null;
+    return reader == null;
   }
 
   @Override
@@ -75,12 +82,12 @@ final class Piece implements Chunk, Work {
 
   @Override
   public void completed() {
-    requireNonNull(reads).onRead(this);
+    requireNonNull(reader).onRead(this);
   }
 
   @Override
   public void refused() {
-    requireNonNull(reads).onRefused();
+    requireNonNull(reader).onRefused();
   }
 
   @Override

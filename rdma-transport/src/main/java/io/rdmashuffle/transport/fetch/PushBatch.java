@@ -1,6 +1,7 @@
 package io.rdmashuffle.transport.fetch;
 
 import io.rdmashuffle.transport.api.BlockRequest;
+import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.memory.Slab;
 import io.rdmashuffle.transport.protocol.Message;
 import io.rdmashuffle.transport.protocol.PushReply;
@@ -81,14 +82,14 @@ final class PushBatch {
     } else if (!Arrays.equals(told, 0, told.length, lengths, first, first + told.length)) {
       // A file went away, so the slots that we asked for no longer line up.
       givenUp = true;
-      fetch.notServed(blocks);
+      fetch.handBack(FallbackReason.NOT_SERVED, blocks);
       return;
     }
     for (int i = 0; i < told.length; i++) {
       long left = told[i] - (i == 0 ? request.skipBytes() : 0);
       int length = (int) Math.min(left, reply.remaining());
       if (told[i] == PushReply.NOT_SERVED) {
-        fetch.notServed(blocks[first + i]);
+        fetch.handBack(FallbackReason.NOT_SERVED, blocks[first + i]);
       } else if (length > 0 || told[i] == 0) {
         slab.retain();
         fetch.arrived(

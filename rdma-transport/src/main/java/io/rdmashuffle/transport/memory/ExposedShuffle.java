@@ -1,5 +1,6 @@
 package io.rdmashuffle.transport.memory;
 
+import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.IndexFormat;
 import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.files.Index;
@@ -19,13 +20,22 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The exposed outputs of one shuffle, from first use until removal or eviction. For any thread. */
 public final class ExposedShuffle {
+  /** Something that gives null when the budget has no room for it. */
+  private interface Attempt<T> {
+    @Nullable T run() throws VerbsException;
+  }
+
   private final int id;
   private final long epoch;
-  private final ExposedShuffles owner;
+  private final Exposer exposer;
+  private final MapOutputStore store;
+  private final BooleanSupplier evictOne;
+  private final Incidents incidents;
   private final OffsetTable table;
   private final List<Exposed> files = new ArrayList<>();
   private final Map<Long, CompletableFuture<Location>> locations = new ConcurrentHashMap<>();
@@ -38,11 +48,21 @@ public final class ExposedShuffle {
 
   private volatile long wantedBytes;
 
-  ExposedShuffle(int id, long epoch, ExposedShuffles owner) {
+  /** {@code evictOne} releases a shuffle that must give way, and says whether there was one. */
+  ExposedShuffle(
+      int id,
+      long epoch,
+      Exposer exposer,
+      MapOutputStore store,
+      BooleanSupplier evictOne,
+      Incidents incidents) {
     this.id = id;
     this.epoch = epoch;
-    this.owner = owner;
-    this.table = new OffsetTable(owner.exposer);
+    this.exposer = exposer;
+    this.store = store;
+    this.evictOne = evictOne;
+    this.incidents = incidents;
+    this.table = new OffsetTable(exposer);
   }
 
   public long epoch() {
@@ -67,7 +87,7 @@ public final class ExposedShuffle {
       location = released ? location : register(mapId);
     } catch (IOException e) {
       if (!released && !HeldFile.isMissing(e)) {
-        owner.incidents.report("Can't register a map output, so it is pushed", e);
+        incidents.report("Can't register a map output, so it is pushed", e);
       }
     } finally {
       if (!location.isExposed()) {
@@ -91,7 +111,7 @@ public final class ExposedShuffle {
   }
 
   private Location register(long mapId) throws IOException {
-    MapOutputStore.OutputFiles output = owner.store.find(id, mapId);
+    MapOutputStore.OutputFiles output = store.find(id, mapId);
     try (HeldFile data = HeldFile.of(output.data(), output.owner());
         HeldFile index = HeldFile.of(output.index(), output.owner())) {
       long sizeBytes = Files.size(data.path());
@@ -111,10 +131,10 @@ public final class ExposedShuffle {
 
   private Location register(Path data, long sizeBytes, Path index, IndexFormat format)
       throws IOException {
-    if (!owner.exposer.couldFit(sizeBytes)) {
+    if (!exposer.couldFit(sizeBytes)) {
       return Location.UNEXPOSED;
     }
-    Exposed file = owner.makingRoom(() -> owner.exposer.exposeFile(data, sizeBytes));
+    Exposed file = makingRoom(() -> exposer.exposeFile(data, sizeBytes));
     if (file == null) {
       return Location.UNEXPOSED;
     }
@@ -122,7 +142,7 @@ public final class ExposedShuffle {
     try {
       long[] offsets = Index.offsetsIn(index, format, sizeBytes);
       if (offsets[offsets.length - 1] == sizeBytes) {
-        location = owner.makingRoom(() -> adopt(file, offsets));
+        location = makingRoom(() -> adopt(file, offsets));
       }
     } finally {
       if (location == null) {
@@ -130,6 +150,14 @@ public final class ExposedShuffle {
       }
     }
     return location == null ? Location.UNEXPOSED : location;
+  }
+
+  private <T> @Nullable T makingRoom(Attempt<T> attempt) throws VerbsException {
+    T result = attempt.run();
+    for (boolean evicted = true; result == null && evicted; result = attempt.run()) {
+      evicted = evictOne.getAsBoolean();
+    }
+    return result;
   }
 
   /** Refuses a registration that finished after the release. */
@@ -147,12 +175,13 @@ public final class ExposedShuffle {
     finished = false;
   }
 
-  /** A reader has been told where outputs are. Output that nobody reads yet is not missed. */
-  public void onLocated() {
+  /**
+   * Says whether any output has found no room. That counts only from now on, since a reader has
+   * asked.
+   */
+  boolean countRefusals() {
     wantedBytes = refused.values().stream().mapToLong(Long::longValue).sum();
-    if (wantedBytes > 0) {
-      owner.noteDemand();
-    }
+    return wantedBytes > 0;
   }
 
   /** The budget that it lacked when a reader last asked, unless its readers have finished. */

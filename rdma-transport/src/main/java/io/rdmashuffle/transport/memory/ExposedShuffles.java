@@ -6,7 +6,6 @@ import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.Counters;
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.MapOutputStore;
-import io.rdmashuffle.transport.verbs.VerbsException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,7 +14,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which shuffles hold the pin budget. Reducers read all outputs in rotation, so evicting
@@ -23,14 +21,9 @@ import org.jspecify.annotations.Nullable;
  * idle.
  */
 public final class ExposedShuffles implements AutoCloseable {
-  /** Something that gives null when the budget has no room for it. */
-  interface Attempt<T> {
-    @Nullable T run() throws VerbsException;
-  }
-
-  final Exposer exposer;
-  final MapOutputStore store;
-  final Incidents incidents;
+  private final Exposer exposer;
+  private final MapOutputStore store;
+  private final Incidents incidents;
   private final long idleNanos;
   private final Counters counters;
   private final Map<Integer, ExposedShuffle> shuffles = new HashMap<>();
@@ -62,7 +55,9 @@ public final class ExposedShuffles implements AutoCloseable {
   /** Marks the shuffle as in use. Call it before opening the files, so that a removal is seen. */
   public synchronized ExposedShuffle use(int shuffleId) {
     ExposedShuffle shuffle =
-        shuffles.computeIfAbsent(shuffleId, id -> new ExposedShuffle(id, ++lastEpoch, this));
+        shuffles.computeIfAbsent(
+            shuffleId,
+            id -> new ExposedShuffle(id, ++lastEpoch, exposer, store, this::evictOne, incidents));
     shuffle.touch();
     if (closed) {
       shuffle.release();
@@ -110,8 +105,14 @@ public final class ExposedShuffles implements AutoCloseable {
     return true;
   }
 
-  /** A reader was refused for want of room. */
-  synchronized void noteDemand() {
+  /** A reader has been told where a shuffle's outputs are. */
+  public void onLocated(ExposedShuffle shuffle) {
+    if (shuffle.countRefusals()) {
+      noteDemand();
+    }
+  }
+
+  private synchronized void noteDemand() {
     long refused = shuffles.values().stream().mapToLong(ExposedShuffle::refusedBytes).sum();
     peakDemandBytes = Math.max(peakDemandBytes, exposer.budget().usedBytes() + refused);
   }
@@ -150,18 +151,9 @@ public final class ExposedShuffles implements AutoCloseable {
   }
 
   /**
-   * Evicts finished and idle shuffles, the longest idle first, until the attempt succeeds or none
-   * is left.
+   * Takes the finished or idle shuffle that has been idle longest. One thread at a time, so that
+   * none gives up while another is about to free the room.
    */
-  <T> @Nullable T makingRoom(Attempt<T> attempt) throws VerbsException {
-    T result = attempt.run();
-    for (boolean evicted = true; result == null && evicted; result = attempt.run()) {
-      evicted = evictOne();
-    }
-    return result;
-  }
-
-  /** One thread at a time, so that none gives up while another is about to free the room. */
   private boolean evictOne() {
     synchronized (evicting) {
       List<ExposedShuffle> victims =

@@ -47,7 +47,7 @@ final class OffsetTable implements AutoCloseable {
             usedColumns++,
             rows - 1);
     for (int row = 0; row < rows; row++) {
-      words.putLong(location.wordOf(row) * Long.BYTES, offsets[row]);
+      words.putLong(location.wordOf(row) * Long.BYTES, location.seal(row, offsets[row]));
     }
     return location;
   }

@@ -3,18 +3,27 @@ package io.rdmashuffle.transport.memory;
 import io.rdmashuffle.transport.verbs.MemoryRegion;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 
-/** One buffer of a {@link SlabPool}, with a key that covers exactly it. Counts its references. */
+/** One buffer of a pool, with a key that covers exactly it. Counts its references. */
 public final class Slab {
-  private final SlabPool pool;
+  private final Predicate<Slab> mayLend;
+  private final Consumer<Slab> recycle;
   private final int number;
   private final MemoryRegion region;
   private final ByteBuffer bytes;
   final AtomicInteger references = new AtomicInteger();
   volatile boolean lent;
 
-  Slab(SlabPool pool, int number, MemoryRegion region, ByteBuffer bytes) {
-    this.pool = pool;
+  Slab(
+      int number,
+      MemoryRegion region,
+      ByteBuffer bytes,
+      Predicate<Slab> mayLend,
+      Consumer<Slab> recycle) {
+    this.mayLend = mayLend;
+    this.recycle = recycle;
     this.number = number;
     this.region = region;
     this.bytes = bytes;
@@ -42,7 +51,7 @@ public final class Slab {
 
   /** Retains it for a consumer, who may hold it for any time, unless too many slabs are held so. */
   public boolean lend() {
-    if (!lent && !pool.markLent(this)) {
+    if (!lent && !mayLend.test(this)) {
       return false;
     }
     retain();
@@ -51,7 +60,7 @@ public final class Slab {
 
   public void release() {
     if (references.decrementAndGet() == 0) {
-      pool.recycle(this);
+      recycle.accept(this);
     }
   }
 }

@@ -53,7 +53,7 @@ public final class SlabPool implements AutoCloseable {
             remotelyWritable
                 ? memory.view(offset, slabBytes)
                 : memory.unguardedView(offset, slabBytes);
-        all.add(new Slab(this, number, region, bytes));
+        all.add(new Slab(number, region, bytes, this::markLent, this::recycle));
       }
     } catch (VerbsException e) {
       all.forEach(slab -> slab.region().close());
@@ -86,7 +86,7 @@ public final class SlabPool implements AutoCloseable {
     return slab;
   }
 
-  synchronized boolean markLent(Slab slab) {
+  private synchronized boolean markLent(Slab slab) {
     if (!slab.lent && lentCount < all.size() * 5 / 8) {
       slab.lent = true;
       lentCount++;
@@ -94,7 +94,7 @@ public final class SlabPool implements AutoCloseable {
     return slab.lent;
   }
 
-  synchronized void recycle(Slab slab) {
+  private synchronized void recycle(Slab slab) {
     if (slab.lent) {
       slab.lent = false;
       lentCount--;

@@ -1,5 +1,6 @@
 package io.rdmashuffle.transport.protocol;
 
+import static io.rdmashuffle.transport.protocol.Refusal.MAGIC;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.ProtocolException;
@@ -9,6 +10,8 @@ import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -24,10 +27,14 @@ import javax.crypto.spec.SecretKeySpec;
  * request and the accept. Both are HMAC-SHA256, cut short. For one thread.
  */
 public final class Handshake {
-  static final int MAGIC = 0x52444d53; // "RDMS"
-  private static final int VERSION = 1;
+
+  private static final int VERSION = 2;
   private static final int CAN_USE_IMMEDIATE = 1;
   private static final int MAC_BYTES = 24;
+
+  /** More than a client has connects under way, which may arrive in any order. */
+  private static final int COUNTERS_KEPT = 64;
+
   private static final int REQUEST_BYTES = 32 + MAC_BYTES;
   private static final int ACCEPT_BYTES = 12 + MAC_BYTES;
 
@@ -48,7 +55,7 @@ public final class Handshake {
   private final long incarnation;
   private final Terms offer;
   // Only peers that proved the secret get an entry, one for each of their starts.
-  private final Map<Long, Long> lastCounterByClient = new HashMap<>();
+  private final Map<Long, NavigableSet<Long>> countersByClient = new HashMap<>();
   private long counter;
 
   public Handshake(String applicationId, byte[] secret, long incarnation, Terms offer) {
@@ -91,12 +98,9 @@ public final class Handshake {
     if (!isSigned(bytesOf(incarnation), request, REQUEST_BYTES)) {
       return new Refused(Refusal.SECRET);
     }
-    long client = in.getLong();
-    long clientCounter = in.getLong();
-    if (clientCounter <= lastCounterByClient.getOrDefault(client, 0L)) {
+    if (!isFresh(in.getLong(), in.getLong())) {
       return new Refused(Refusal.REPLAY);
     }
-    lastCounterByClient.put(client, clientCounter);
     ByteBuffer out = ByteBuffer.allocate(ACCEPT_BYTES);
     out.putInt(MAGIC)
         .put((byte) VERSION)
@@ -104,6 +108,13 @@ public final class Handshake {
         .putShort(capabilities(terms))
         .putInt(terms.maxReplyBytes());
     return new Accepted(terms, out.put(sign(request, out.array(), ACCEPT_BYTES)).array());
+  }
+
+  private boolean isFresh(long client, long clientCounter) {
+    NavigableSet<Long> latest = countersByClient.computeIfAbsent(client, first -> new TreeSet<>());
+    // One that is older than all that are kept may have been seen.
+    return latest.add(clientCounter)
+        && (latest.size() <= COUNTERS_KEPT || latest.pollFirst() != clientCounter);
   }
 
   /** Checks that whoever accepted our request knows the secret too. */

@@ -11,7 +11,7 @@ import java.nio.ByteBuffer;
  * </pre>
  *
  * A page of the offset table is {@code partitions + 1} rows of {@code columns} longs. Row p holds
- * where partition p starts in each of the page's map outputs.
+ * where partition p starts in each of the page's map outputs, {@linkplain #seal sealed}.
  */
 public record Location(
     long address,
@@ -29,6 +29,10 @@ public record Location(
   public static final int MAX_PAGE_WORDS = 1 << 25;
   static final int BYTES = 48;
 
+  // Inverses, modulo 2^64. Any power of two times the first is at least 2^55 from zero.
+  private static final long SPREAD = 0x9e3779b97f4a7c15L;
+  private static final long GATHER = 0xf1de83e19937733dL;
+
   public boolean isExposed() {
     return address != 0;
   }
@@ -36,6 +40,24 @@ public record Location(
   /** Which long of the page holds this output's offset in that row. */
   public int wordOf(int row) {
     return row * columns + column;
+  }
+
+  /**
+   * What the table holds for an offset. It takes no more room than the offset, yet can be checked.
+   */
+  public long seal(int row, long offset) {
+    return (offset * GATHER) ^ saltOf(row);
+  }
+
+  /** The offset, or -1 if a bit of the word has flipped, or it is that of another row or output. */
+  public long unseal(int row, long word) {
+    long offset = (word ^ saltOf(row)) * SPREAD;
+    return offset >= 0 && offset <= lengthBytes ? offset : -1;
+  }
+
+  private long saltOf(int row) {
+    long mixed = (address * SPREAD + row) * SPREAD;
+    return mixed ^ (mixed >>> 32);
   }
 
   void encode(ByteBuffer out) {
@@ -58,7 +80,7 @@ public record Location(
     if (!at.isExposed()) {
       return UNEXPOSED;
     }
-    Message.check(
+    Rules.check(
         at.lengthBytes > 0
             && at.partitions > 0
             && at.column >= 0

@@ -7,7 +7,7 @@ import java.util.Arrays;
 
 /**
  * What travels by SEND. A reader starts every exchange with a {@link Request}; the server answers
- * by writing into the request's slot.
+ * by writing into the request's slot. Each message ends with a {@link Crc}.
  *
  * <pre>
  * LOCATE   1:1 count:2 shuffle:4 stream:4 slot:20          count × mapId:8
@@ -21,7 +21,13 @@ public sealed interface Message {
   /** Requests that a reader may leave unanswered on one connection. */
   int MAX_OUTSTANDING = 8;
 
-  void encode(ByteBuffer out);
+  void encodeFields(ByteBuffer out);
+
+  /** The buffer must be empty. */
+  default void encode(ByteBuffer out) {
+    encodeFields(out);
+    Crc.append(out, 0);
+  }
 
   /** Requests of one stream are answered in order. */
   sealed interface Request extends Message {
@@ -38,7 +44,7 @@ public sealed interface Message {
     private static final byte TYPE = 1;
 
     @Override
-    public void encode(ByteBuffer out) {
+    public void encodeFields(ByteBuffer out) {
       encodeHeader(out, TYPE, mapIds.length, this);
       for (long mapId : mapIds) {
         out.putLong(mapId);
@@ -54,7 +60,7 @@ public sealed interface Message {
     private static final byte TYPE = 2;
 
     @Override
-    public void encode(ByteBuffer out) {
+    public void encodeFields(ByteBuffer out) {
       encodeHeader(out, TYPE, mapIds.length, this);
       out.putLong(skipBytes);
       for (int i = 0; i < mapIds.length; i++) {
@@ -65,31 +71,27 @@ public sealed interface Message {
 
   /** Follows a plain WRITE, in place of the immediate data that iWARP lacks. */
   record Written(int tag, int lengthBytes) implements Message {
-    public static final int BYTES = 9;
+    public static final int BYTES = 9 + Crc.BYTES;
     private static final byte TYPE = 3;
 
     @Override
-    public void encode(ByteBuffer out) {
+    public void encodeFields(ByteBuffer out) {
       out.put(TYPE).putInt(tag).putInt(lengthBytes);
     }
   }
 
   /** The buffer must hold exactly one message. */
   static Message decode(ByteBuffer in) throws ProtocolException {
+    Crc.check(in, in.limit() - Crc.BYTES, 0);
+    in.limit(in.limit() - Crc.BYTES);
     try {
       byte type = in.get();
       Message message =
           type == Written.TYPE ? new Written(in.getInt(), in.getInt()) : decodeRequest(type, in);
-      check(!in.hasRemaining(), "a message is too long");
+      Rules.check(!in.hasRemaining(), "a message is too long");
       return message;
     } catch (BufferUnderflowException e) {
       throw new ProtocolException("a message is too short");
-    }
-  }
-
-  static void check(boolean holds, String complaint) throws ProtocolException {
-    if (!holds) {
-      throw new ProtocolException(complaint);
     }
   }
 
@@ -99,9 +101,9 @@ public sealed interface Message {
   }
 
   private static Request decodeRequest(byte type, ByteBuffer in) throws ProtocolException {
-    check(type == Locate.TYPE || type == Push.TYPE, "a message has an unknown type");
+    Rules.check(type == Locate.TYPE || type == Push.TYPE, "a message has an unknown type");
     int count = Short.toUnsignedInt(in.getShort());
-    check(
+    Rules.check(
         count <= (type == Locate.TYPE ? Locate.MAX_MAPS : Push.MAX_BLOCKS),
         "a request names too much");
     int shuffleId = in.getInt();
@@ -113,7 +115,7 @@ public sealed interface Message {
       return new Locate(shuffleId, stream, slot, mapIds);
     }
     long skipBytes = in.getLong();
-    check(count > 0 && skipBytes >= 0, "a push asks for nothing");
+    Rules.check(count > 0 && skipBytes >= 0, "a push asks for nothing");
     int[] starts = new int[count];
     int[] ends = new int[count];
     for (int i = 0; i < count; i++) {

@@ -20,7 +20,7 @@ public record Slot(int tag, long address, int key, int sizeBytes) {
 
   static Slot decode(ByteBuffer in) throws ProtocolException {
     Slot slot = new Slot(in.getInt(), in.getLong(), in.getInt(), in.getInt());
-    Message.check(slot.sizeBytes >= MIN_BYTES, "a slot is too small");
+    Rules.check(slot.sizeBytes >= MIN_BYTES, "a slot is too small");
     return slot;
   }
 }

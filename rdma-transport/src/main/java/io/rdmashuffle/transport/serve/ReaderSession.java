@@ -1,22 +1,24 @@
 package io.rdmashuffle.transport.serve;
 
 import io.rdmashuffle.transport.connection.Connection;
-import io.rdmashuffle.transport.connection.ConnectionHandler;
 import io.rdmashuffle.transport.connection.Fault;
 import io.rdmashuffle.transport.connection.Work;
 import io.rdmashuffle.transport.memory.Slab;
+import io.rdmashuffle.transport.memory.SlabPool;
 import io.rdmashuffle.transport.protocol.Handshake;
 import io.rdmashuffle.transport.protocol.Message;
+import io.rdmashuffle.transport.protocol.Rules;
 import io.rdmashuffle.transport.protocol.Slot;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The serving side of one reader's connection. Belongs to the event loop. */
-final class ReaderSession implements ConnectionHandler {
+final class ReaderSession implements Connection.Handler {
   /** The reply to a request, from when a thread begins it until it is posted. */
   static final class Reply {
     final Message.Request request;
@@ -31,24 +33,32 @@ final class ReaderSession implements ConnectionHandler {
     }
   }
 
-  private final Server server;
+  private final SlabPool staging;
+  private final int maxStaged;
+  private final int maxThreads;
+  private final Consumer<ReaderSession> onWork;
   private final Deque<Message.Request> waiting = new ArrayDeque<>(2);
   private final List<Reply> replies = new ArrayList<>(2);
   private @Nullable Connection connection;
   private boolean immediateData;
+  private boolean isClosed;
   private int stagedCount;
   private int busyThreads;
   private long lastRequest = System.nanoTime();
 
-  ReaderSession(Server server) {
-    this.server = server;
+  /** {@code onWork} hears that there may be an answer to start, or a reply to post. */
+  ReaderSession(SlabPool staging, int ioThreads, Consumer<ReaderSession> onWork) {
+    this.staging = staging;
+    this.onWork = onWork;
+    // One reader must leave buffers and threads for the others.
+    maxStaged = Math.max(1, Math.min(Message.MAX_OUTSTANDING, staging.size() / 3));
+    maxThreads = Math.max(1, ioThreads / 2);
   }
 
   @Override
   public void onOpen(Connection opened, Handshake.Terms terms) {
     connection = opened;
     immediateData = terms.immediateData();
-    server.sessions.add(this);
   }
 
   @Override
@@ -56,13 +66,13 @@ final class ReaderSession implements ConnectionHandler {
     if (!(message instanceof Message.Request request)) {
       throw new ProtocolException("a reader sent a reply");
     }
-    Message.check(
-        request.slot().sizeBytes() <= server.staging.slabBytes(),
+    Rules.check(
+        request.slot().sizeBytes() <= staging.slabBytes(),
         "a reader asked for more than was agreed");
-    Message.check(unanswered() < Message.MAX_OUTSTANDING, "a reader sent too many requests");
+    Rules.check(unanswered() < Message.MAX_OUTSTANDING, "a reader sent too many requests");
     lastRequest = System.nanoTime();
     waiting.add(request);
-    server.ready.add(this);
+    onWork.accept(this);
   }
 
   private int unanswered() {
@@ -70,30 +80,28 @@ final class ReaderSession implements ConnectionHandler {
   }
 
   /**
-   * Starts at most one answer, and says whether it did. A stream gets only half of the session's
+   * The next reply for a thread to fill, if any may start. A stream gets only half of the session's
    * threads, so that a slow file leaves some for the others.
    */
-  boolean startAnswer() {
-    if (stagedCount >= server.stagingPerSession || busyThreads >= server.threadsPerSession) {
-      return false;
+  @Nullable Reply startAnswer() {
+    if (stagedCount >= maxStaged || busyThreads >= maxThreads) {
+      return null;
     }
     for (Message.Request request : waiting) {
-      if (unfinished(request.stream(), replies.size())
-          < Math.max(1, server.threadsPerSession / 2)) {
-        Slab staging = server.staging.take(0);
-        if (staging == null) {
-          return false;
+      if (unfinished(request.stream(), replies.size()) < Math.max(1, maxThreads / 2)) {
+        Slab buffer = staging.take(0);
+        if (buffer == null) {
+          return null;
         }
         waiting.remove(request);
         stagedCount++;
         busyThreads++;
-        Reply reply = new Reply(request, staging);
+        Reply reply = new Reply(request, buffer);
         replies.add(reply);
-        server.answer(this, reply);
-        return true;
+        return reply;
       }
     }
-    return false;
+    return null;
   }
 
   /** How many of that stream's replies, among so many of the oldest, are not complete. */
@@ -111,7 +119,7 @@ final class ReaderSession implements ConnectionHandler {
     if (connection == null) {
       reply.staging.release();
     } else {
-      server.ready.add(this);
+      onWork.accept(this);
     }
   }
 
@@ -136,6 +144,10 @@ final class ReaderSession implements ConnectionHandler {
     }
   }
 
+  boolean isClosed() {
+    return isClosed;
+  }
+
   boolean hasWork() {
     return !waiting.isEmpty() || replies.size() > busyThreads;
   }
@@ -158,7 +170,7 @@ final class ReaderSession implements ConnectionHandler {
   @Override
   public void onClosed(Fault fault) {
     connection = null;
-    server.sessions.remove(this);
+    isClosed = true;
     waiting.clear();
     replies.stream().filter(reply -> reply.length >= 0).forEach(reply -> reply.staging.release());
     replies.clear();

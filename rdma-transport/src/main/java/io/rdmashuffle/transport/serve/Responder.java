@@ -13,6 +13,7 @@ import io.rdmashuffle.transport.verbs.HeldFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.stream.LongStream;
 
 /** Writes the reply to a request. It reads and registers files, so it runs on an I/O thread. */
@@ -39,8 +40,8 @@ final class Responder {
   void respond(Message.Request request, ByteBuffer out) {
     ExposedShuffle shuffle = shuffles.use(request.shuffleId());
     if (request instanceof Message.Locate locate) {
-      locate(shuffle, locate.mapIds(), patienceNanos).encode(out);
-      shuffle.onLocated();
+      locate(shuffle, locate.mapIds(), patienceNanos).encode(out, request.slot());
+      shuffles.onLocated(shuffle);
     } else if (request instanceof Message.Push push) {
       push(push, out);
     }
@@ -49,10 +50,11 @@ final class Responder {
   /** Tells where pinned outputs are, and serves no others. Never blocks. */
   void respondWithoutDisk(Message.Request request, ByteBuffer out) {
     if (request instanceof Message.Locate locate) {
-      locate(shuffles.use(request.shuffleId()), locate.mapIds(), 0).encode(out);
+      locate(shuffles.use(request.shuffleId()), locate.mapIds(), 0).encode(out, request.slot());
     } else if (request instanceof Message.Push push) {
-      LongStream.of(push.mapIds())
-          .forEach(mapId -> PushReply.encodeLength(out, PushReply.NOT_SERVED));
+      long[] lengths = new long[push.mapIds().length];
+      Arrays.fill(lengths, PushReply.NOT_SERVED);
+      PushReply.encodeHeader(out, push.slot(), lengths);
     }
   }
 
@@ -72,22 +74,24 @@ final class Responder {
 
   private void push(Message.Push request, ByteBuffer out) {
     int count = request.mapIds().length;
-    int end = count * Long.BYTES + PushReply.dataCapacity(out.capacity());
-    ByteBuffer lengths = out.slice(0, count * Long.BYTES);
-    out.position(lengths.capacity());
+    ByteBuffer header = out.slice(0, PushReply.headerBytes(count));
+    int end = header.capacity() + PushReply.dataCapacity(out.capacity());
+    long[] lengths = new long[count];
+    out.position(header.capacity());
     for (int block = 0; block < count; block++) {
       int position = out.position();
       try {
-        PushReply.encodeLength(lengths, append(request, block, out, end));
+        lengths[block] = append(request, block, out, end);
       } catch (IOException e) {
         // The reader asks over TCP next, where the engine reports a missing file.
         if (!HeldFile.isMissing(e)) {
           incidents.report("Can't read a map output for a push, so its reader uses TCP", e);
         }
-        PushReply.encodeLength(lengths, PushReply.NOT_SERVED);
+        lengths[block] = PushReply.NOT_SERVED;
         out.position(position);
       }
     }
+    PushReply.encodeHeader(header, request.slot(), lengths);
   }
 
   /** Appends what fits of the block, and returns its whole length. */

@@ -5,7 +5,7 @@ import io.rdmashuffle.transport.api.Host;
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.MapOutputStore;
 import io.rdmashuffle.transport.api.Settings;
-import io.rdmashuffle.transport.connection.ConnectionHandler;
+import io.rdmashuffle.transport.connection.Connection;
 import io.rdmashuffle.transport.connection.Fault;
 import io.rdmashuffle.transport.connection.Mailbox;
 import io.rdmashuffle.transport.connection.Role;
@@ -26,13 +26,12 @@ import java.util.concurrent.Executor;
 
 /** Exposes map outputs, and shares the staging buffers and I/O threads fairly among readers. */
 public final class Server implements Role, AutoCloseable {
-  final SlabPool staging;
-  final int stagingPerSession;
-  final int threadsPerSession;
-  final Set<ReaderSession> sessions = new HashSet<>();
+  private final SlabPool staging;
+  private final int ioThreads;
+  private final Set<ReaderSession> sessions = new HashSet<>();
 
   /** Sessions with work, in the order of their turns. */
-  final Set<ReaderSession> ready = new LinkedHashSet<>();
+  private final Set<ReaderSession> ready = new LinkedHashSet<>();
 
   private final Host host;
   private final Mailbox mailbox;
@@ -60,12 +59,13 @@ public final class Server implements Role, AutoCloseable {
     this.staging = staging;
     this.shuffles = shuffles;
     responder = new Responder(shuffles, outputs, store, settings.readTimeout(), incidents);
-    stagingPerSession = Math.max(1, Math.min(Message.MAX_OUTSTANDING, staging.size() / 3));
-    threadsPerSession = Math.max(1, settings.ioThreads() / 2);
+    ioThreads = settings.ioThreads();
   }
 
-  public ConnectionHandler newSession() {
-    return new ReaderSession(this);
+  public Connection.Handler newSession() {
+    ReaderSession session = new ReaderSession(staging, ioThreads, ready::add);
+    sessions.add(session);
+    return session;
   }
 
   /** Registers the output in the background, if it fits. For any thread. */
@@ -87,7 +87,11 @@ public final class Server implements Role, AutoCloseable {
       started = false;
       for (ReaderSession session : List.copyOf(ready)) {
         session.postReplies();
-        boolean hadTurn = session.startAnswer();
+        ReaderSession.Reply reply = session.startAnswer();
+        boolean hadTurn = reply != null;
+        if (reply != null) {
+          answer(session, reply);
+        }
         if (hadTurn || !session.hasWork()) {
           ready.remove(session);
         }
@@ -103,10 +107,12 @@ public final class Server implements Role, AutoCloseable {
     }
   }
 
-  void answer(ReaderSession session, ReaderSession.Reply reply) {
+  private void answer(ReaderSession session, ReaderSession.Reply reply) {
     Message.Request request = reply.request;
     Slab buffer = reply.staging;
-    // Or each reader would wait out its timeout, again and again, before it turned to TCP.
+    // A request queued behind a stalled disk would only time out. Answered now, it goes to TCP at
+    // once.
+
     boolean stuck = io.areAllStuck();
     if (stuck) {
       incidents.report(
@@ -141,9 +147,11 @@ public final class Server implements Role, AutoCloseable {
 
   @Override
   public void tick() {
+    sessions.removeIf(ReaderSession::isClosed);
     long leaseNanos = host.lease().toNanos();
     if (sessions.size() > host.idleConnectionBound()) {
-      // Longer than readers wait to close their own end, so this is for the ones that have died.
+      // Live readers close idle connections sooner than this, so it finds those that have died.
+
       sessions.stream()
           .filter(session -> session.isIdleFor(host.idleTime().toNanos()))
           .limit(sessions.size() - host.idleConnectionBound())

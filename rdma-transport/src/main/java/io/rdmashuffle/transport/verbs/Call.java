@@ -27,8 +27,7 @@ enum Call {
   IBV_MODIFY_QP,
   IBV_QUERY_DEVICE,
   IBV_QUERY_PORT,
-  IBV_QUERY_QP,
-  IBV_QUERY_SRQ,
+
   IBV_REG_MR_IOVA2,
   IBV_WC_STATUS_STR,
   RDMA_ACCEPT,
@@ -69,6 +68,29 @@ enum Call {
 
   private static final int ATTEMPTS = 3;
 
+  @SuppressWarnings("ImmutableEnumChecker") // Set once, as its library is loaded.
+  private volatile long address;
+
+  static {
+    inLibc().forEach(call -> call.bind(Jvm.FOREIGN.systemFunction(call.symbol())));
+  }
+
+  void bind(long address) {
+    this.address = address;
+  }
+
+  private long address() {
+
+    if (address == 0) {
+      throw new IllegalStateException("the libraries are not loaded");
+    }
+    return address;
+  }
+
+  static VerbsException failure(String function, int errno) {
+    return new VerbsException(function + " failed: " + STRERROR.text(errno), errno);
+  }
+
   String symbol() {
     return name().toLowerCase(Locale.ROOT);
   }
@@ -80,13 +102,12 @@ enum Call {
   /** For a function that can't fail, or whose failure changes nothing for the caller. */
   long invoke(long... arguments) {
     long[] words = Arrays.copyOf(arguments, 6);
-    return Foreign.JVM.call(
-        Libraries.addressOf(this), words[0], words[1], words[2], words[3], words[4], words[5]);
+    return Jvm.FOREIGN.call(address(), words[0], words[1], words[2], words[3], words[4], words[5]);
   }
 
   /** As that, without the array, which Java 17 would allocate at each of the loop's wake-ups. */
   long invoke(long first, long second) {
-    return Foreign.JVM.call(Libraries.addressOf(this), first, second, 0);
+    return Jvm.FOREIGN.call(address(), first, second, 0);
   }
 
   /** For a function that returns a constant string. */
@@ -111,9 +132,9 @@ enum Call {
       if (!failed.test(result)) {
         return result;
       }
-      int errno = Foreign.JVM.errno();
+      int errno = Jvm.FOREIGN.errno();
       if (attempt == ATTEMPTS || !saysTryAgain(errno)) {
-        throw new VerbsException(symbol(), errno);
+        throw failure(symbol(), errno);
       }
     }
   }
@@ -128,21 +149,21 @@ enum Call {
   }
 
   boolean ready(long first, long second, long third) throws VerbsException {
-    if ((int) Foreign.JVM.call(Libraries.addressOf(this), first, second, third) >= 0) {
+    if ((int) Jvm.FOREIGN.call(address(), first, second, third) >= 0) {
       return true;
     }
-    int errno = Foreign.JVM.errno();
+    int errno = Jvm.FOREIGN.errno();
     if (saysTryAgain(errno)) {
       return false;
     }
-    throw new VerbsException(symbol(), errno);
+    throw failure(symbol(), errno);
   }
 
   /** For a function that returns its error number. */
   void status(long... arguments) throws VerbsException {
     int error = (int) invoke(arguments);
     if (error != 0) {
-      throw new VerbsException(symbol(), error < 0 ? Foreign.JVM.errno() : error);
+      throw failure(symbol(), error < 0 ? Jvm.FOREIGN.errno() : error);
     }
   }
 

@@ -5,7 +5,6 @@ import static io.rdmashuffle.transport.verbs.Constants.IBV_WC_REM_ACCESS_ERR;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_WC_RETRY_EXC_ERR;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_WC_SUCCESS;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_WC_WR_FLUSH_ERR;
-import static io.rdmashuffle.transport.verbs.Structs.COMP_CHANNEL_FD;
 import static io.rdmashuffle.transport.verbs.Structs.CONTEXT_POLL_CQ;
 import static io.rdmashuffle.transport.verbs.Structs.CONTEXT_REQ_NOTIFY_CQ;
 import static io.rdmashuffle.transport.verbs.Structs.WC;
@@ -16,59 +15,43 @@ import static io.rdmashuffle.transport.verbs.Structs.WC_OPCODE;
 import static io.rdmashuffle.transport.verbs.Structs.WC_QP_NUM;
 import static io.rdmashuffle.transport.verbs.Structs.WC_STATUS;
 
-/** A CQ with its channel. The accessors take an index into the batch of the last poll. */
+import org.jspecify.annotations.Nullable;
+
+/** A CQ. The accessors take an index into the batch of the last poll. */
 public final class CompletionQueue implements AutoCloseable {
   public static final int BATCH = 64;
 
   final long address;
   private final Context context;
-  private final long channel;
+
   private final Scratch scratch = new Scratch();
   private final long batch;
-  private final long eventSource;
 
-  public CompletionQueue(Context context, int capacity) throws VerbsException {
+  public CompletionQueue(Context context, int capacity, @Nullable CompletionChannel channel)
+      throws VerbsException {
     this.context = context;
-    channel = Call.IBV_CREATE_COMP_CHANNEL.pointer(context.address());
-    try {
-      address = Call.IBV_CREATE_CQ.pointer(context.address(), capacity, 0, channel, 0);
-    } catch (VerbsException e) {
-      Call.IBV_DESTROY_COMP_CHANNEL.release(channel);
-      throw e;
-    }
+    address =
+        Call.IBV_CREATE_CQ.pointer(
+            context.address(), capacity, 0, channel == null ? 0 : channel.address, 0);
     batch = scratch.allocate((long) BATCH * WC.sizeBytes());
-    eventSource = scratch.allocate(2 * Long.BYTES);
   }
 
   public long address() {
     return address;
   }
 
-  public int descriptor() {
-    return COMP_CHANNEL_FD.getInt(channel);
-  }
-
   /** Asks for one notification, of a completion that comes after this call. */
   public void arm() throws VerbsException {
-    int error = Foreign.JVM.callVerb(CONTEXT_REQ_NOTIFY_CQ.get(context.address()), address, 0, 0);
+    int error = Jvm.FOREIGN.callVerb(CONTEXT_REQ_NOTIFY_CQ.get(context.address()), address, 0, 0);
     if (error != 0) {
-      throw new VerbsException("ibv_req_notify_cq", Math.abs(error));
+      throw Call.failure("ibv_req_notify_cq", Math.abs(error));
     }
-  }
-
-  /** Says whether there was a notification; if so the queue needs arming again. */
-  public boolean takeNotification() throws VerbsException {
-    if (!Call.IBV_GET_CQ_EVENT.ready(channel, eventSource, eventSource + Long.BYTES)) {
-      return false;
-    }
-    Call.IBV_ACK_CQ_EVENTS.invoke(address, 1);
-    return true;
   }
 
   public int poll() throws VerbsException {
-    int count = Foreign.JVM.callVerb(CONTEXT_POLL_CQ.get(context.address()), address, BATCH, batch);
+    int count = Jvm.FOREIGN.callVerb(CONTEXT_POLL_CQ.get(context.address()), address, BATCH, batch);
     if (count < 0) {
-      throw new VerbsException("ibv_poll_cq", -count);
+      throw Call.failure("ibv_poll_cq", -count);
     }
     return count;
   }
@@ -123,7 +106,6 @@ public final class CompletionQueue implements AutoCloseable {
   @Override
   public void close() {
     Call.IBV_DESTROY_CQ.release(address);
-    Call.IBV_DESTROY_COMP_CHANNEL.release(channel);
     scratch.close();
   }
 }

@@ -24,14 +24,7 @@ final class Constants {
   static final int IBV_QPS_ERR = 6;
   static final int IBV_QPT_RC = 2;
   static final int IBV_QP_STATE = 1;
-  static final int IBV_QP_AV = 1 << 7;
-  static final int IBV_QP_TIMEOUT = 1 << 9;
-  static final int IBV_QP_RETRY_CNT = 1 << 10;
-  static final int IBV_QP_RNR_RETRY = 1 << 11;
-  static final int IBV_QP_MAX_QP_RD_ATOMIC = 1 << 13;
   static final int IBV_QP_MIN_RNR_TIMER = 1 << 15;
-  static final int IBV_QP_MAX_DEST_RD_ATOMIC = 1 << 17;
-  static final int IBV_QP_CAP = 1 << 19;
   static final int IBV_SEND_SIGNALED = 2;
   static final int IBV_TRANSPORT_IWARP = 1;
   static final int IBV_WC_SUCCESS = 0;

@@ -97,7 +97,7 @@ public record Context(long address) {
     long query = extendedVerb(EXTENDED_QUERY_DEVICE);
     long attributes = scratch.allocate(DEVICE_ATTR_EX);
     return query != 0
-        && (int) Foreign.JVM.call(query, address, 0, attributes, DEVICE_ATTR_EX.sizeBytes(), 0, 0)
+        && (int) Jvm.FOREIGN.call(query, address, 0, attributes, DEVICE_ATTR_EX.sizeBytes(), 0, 0)
             == 0
         && (DEVICE_ODP.get(attributes) & IBV_ODP_SUPPORT) != 0
         && (DEVICE_ODP_RC.get(attributes) & IBV_ODP_SUPPORT_READ) != 0;

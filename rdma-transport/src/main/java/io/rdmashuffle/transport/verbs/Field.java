@@ -1,7 +1,7 @@
 package io.rdmashuffle.transport.verbs;
 
 /** A member of a C struct, read as an unsigned number. Each method takes the struct's address. */
-record Field(Struct struct, String path, int offset, int sizeBytes) {
+record Field(String struct, String path, int offset, int sizeBytes) {
   long address(long base) {
     return base + offset;
   }

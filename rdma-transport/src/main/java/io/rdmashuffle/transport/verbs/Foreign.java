@@ -11,9 +11,6 @@ import java.nio.ByteBuffer;
  * stubs instead of fifty.
  */
 sealed interface Foreign permits StandardForeign, IncubatorForeign {
-  /** A constant, so that the compiler inlines through it. See {@link NativeAccess} first. */
-  Foreign JVM = Runtime.version().feature() == 17 ? new IncubatorForeign() : new StandardForeign();
-
   /**
    * Buffers over one range of memory. If they are guarded, using them throws once this is closed.
    */

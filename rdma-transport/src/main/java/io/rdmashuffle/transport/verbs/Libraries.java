@@ -2,16 +2,13 @@ package io.rdmashuffle.transport.verbs;
 
 import static io.rdmashuffle.transport.verbs.Constants.RTLD_LAZY;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.Map;
 
 /** Loads the native libraries and finds their functions. */
 public final class Libraries {
-  private static volatile Map<Call, Long> addresses = findInLibc();
+  private static boolean areLoaded;
 
   private Libraries() {}
 
@@ -21,10 +18,10 @@ public final class Libraries {
    * @throws IOException naming the library or function that is missing
    */
   public static synchronized void load() throws IOException {
-    if (addresses.size() == Call.values().length) {
+    if (areLoaded) {
       return;
     }
-    Map<Call, Long> found = new EnumMap<>(addresses);
+
     try (Scratch scratch = new Scratch()) {
       long verbs = open("libibverbs.so.1", scratch);
       long cm = open("librdmacm.so.1", scratch);
@@ -36,23 +33,13 @@ public final class Libraries {
         if (address == 0) {
           throw new IOException("the RDMA libraries are too old: they lack " + name);
         }
-        found.put(call, address);
+        call.bind(address);
       }
     }
-    addresses = found;
+    areLoaded = true;
   }
 
-  static long addressOf(Call call) {
-    return requireNonNull(addresses.get(call), "the libraries are not loaded");
-  }
-
-  private static Map<Call, Long> findInLibc() {
-    Map<Call, Long> found = new EnumMap<>(Call.class);
-    Call.inLibc().forEach(call -> found.put(call, Foreign.JVM.systemFunction(call.symbol())));
-    return found;
-  }
-
-  private static long open(String name, Scratch scratch) throws IOException {
+  static long open(String name, Scratch scratch) throws IOException {
     long library = Call.DLOPEN.invoke(scratch.copyOf(name.getBytes(UTF_8)), RTLD_LAZY);
     if (library == 0) {
       throw new IOException("can't load " + name);

@@ -77,14 +77,14 @@ public final class Mapping implements AutoCloseable {
   /** Once this mapping is closed, using the view throws instead of crashing the JVM. */
   public synchronized ByteBuffer view(long offset, int length) {
     if (views == null) {
-      views = Foreign.JVM.views(address, sizeBytes, true);
+      views = Jvm.FOREIGN.views(address, sizeBytes, true);
     }
     return views.slice(offset, length);
   }
 
   /** For a buffer that never leaves its owner. On Java 17 a guard makes each file read allocate. */
   public ByteBuffer unguardedView(long offset, int length) {
-    try (Foreign.Views one = Foreign.JVM.views(address + offset, length, false)) {
+    try (Foreign.Views one = Jvm.FOREIGN.views(address + offset, length, false)) {
       return one.slice(0, length);
     }
   }

@@ -7,11 +7,11 @@ final class Memory {
   private Memory() {}
 
   static long get(long address, int sizeBytes) {
-    return Foreign.JVM.get(address, sizeBytes);
+    return Jvm.FOREIGN.get(address, sizeBytes);
   }
 
   static void set(long address, int sizeBytes, long value) {
-    Foreign.JVM.set(address, sizeBytes, value);
+    Jvm.FOREIGN.set(address, sizeBytes, value);
   }
 
   static byte[] getBytes(long address, int length) {

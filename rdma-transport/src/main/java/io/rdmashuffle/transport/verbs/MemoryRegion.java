@@ -13,24 +13,18 @@ import static io.rdmashuffle.transport.verbs.Structs.SGE_LKEY;
 public final class MemoryRegion implements AutoCloseable {
   private static final long PREFETCH_BYTES = 1 << 30;
 
-  private final ProtectionDomain domain;
+  private final Context context;
+private final long domain;
+private final Runnable afterClosing;
   private final long handle;
   private final long address;
   private final long sizeBytes;
   private final int localKey;
   private final int remoteKey;
 
-  MemoryRegion(ProtectionDomain domain, long start, long sizeBytes, long iova, int access)
-      throws VerbsException {
-    this.domain = domain;
-    domain.retain();
-    try {
-      this.handle = Call.IBV_REG_MR_IOVA2.pointer(domain.address, start, sizeBytes, iova, access);
-    } catch (VerbsException e) {
-      domain.release();
-      throw e;
-    }
-    this.address = iova;
+  /** Takes over the handle. */
+MemoryRegion(Context context, long domain, long handle, long iova, long sizeBytes, Runnable afterClosing) { this.context = context; this.domain = domain; this.handle = handle; this.afterClosing = afterClosing;
+this.address = iova;
     this.sizeBytes = sizeBytes;
     this.localKey = MR_LKEY.getInt(handle);
     this.remoteKey = MR_RKEY.getInt(handle);
@@ -51,14 +45,14 @@ public final class MemoryRegion implements AutoCloseable {
 
   /** Asks the device to page in an on-demand region. If it doesn't, READs are only slower. */
   public void prefetch() {
-    long advise = domain.context.extendedVerb(EXTENDED_ADVISE_MR);
+    long advise = context.extendedVerb(EXTENDED_ADVISE_MR);
     try (Scratch scratch = new Scratch()) {
       long range = scratch.allocate(SGE);
       SGE_LKEY.set(range, localKey);
       for (long done = 0; advise != 0 && done < sizeBytes; done += PREFETCH_BYTES) {
         SGE_ADDRESS.set(range, address + done);
         SGE_LENGTH.set(range, Math.min(PREFETCH_BYTES, sizeBytes - done));
-        Foreign.JVM.call(advise, domain.address, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, range, 1, 0);
+        Jvm.FOREIGN.call(advise, domain, IBV_ADVISE_MR_ADVICE_PREFETCH, 0, range, 1, 0);
       }
     }
   }
@@ -66,6 +60,6 @@ public final class MemoryRegion implements AutoCloseable {
   @Override
   public void close() {
     Call.IBV_DEREG_MR.release(handle);
-    domain.release();
+    afterClosing.run();
   }
 }

@@ -37,7 +37,7 @@ public final class NativeAccess {
   /** Java 17 has no way to ask but to try. */
   private static boolean isAllowed() {
     try {
-      Foreign.JVM.errno();
+      Jvm.FOREIGN.errno();
       return true;
     } catch (ExceptionInInitializerError e) {
       if (e.getCause() instanceof IllegalCallerException) {

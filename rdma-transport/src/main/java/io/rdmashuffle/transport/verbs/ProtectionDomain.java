@@ -46,7 +46,7 @@ public final class ProtectionDomain implements AutoCloseable {
   public MemoryRegion registerBuffer(long start, long sizeBytes, boolean remotelyWritable)
       throws VerbsException {
     int access = IBV_ACCESS_LOCAL_WRITE | (remotelyWritable ? IBV_ACCESS_REMOTE_WRITE : 0);
-    return new MemoryRegion(this, start, sizeBytes, start, access | ordering);
+    return register(start, sizeBytes, start, access | ordering);
   }
 
   /**
@@ -59,20 +59,19 @@ public final class ProtectionDomain implements AutoCloseable {
     // There is room for over three billion files. Past the end it stays negative.
     long base = nextRemoteAddress.getAndUpdate(next -> next < 0 ? next : next + span);
     if (base < 0 || base + span < 0) {
-      throw new VerbsException("finding an unused remote address", EOVERFLOW);
+      throw Call.failure("finding an unused remote address", EOVERFLOW);
     }
     int access = IBV_ACCESS_REMOTE_READ | (onDemand ? IBV_ACCESS_ON_DEMAND : 0);
-    return new MemoryRegion(
-        this, mapping.address(), mapping.sizeBytes(), base + offset, access | ordering);
+    return register(mapping.address(), mapping.sizeBytes(), base + offset, access | ordering);
   }
 
-  void retain() throws VerbsException {
+  private MemoryRegion register(long start, long sizeBytes, long iova, int access) throws VerbsException {
     if (closed || owners.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
-      throw new VerbsException("registering memory after RDMA has stopped", ECANCELED);
-    }
-  }
+      throw Call.failure("registering memory after RDMA has stopped", ECANCELED); }
+try { long handle = Call.IBV_REG_MR_IOVA2.pointer(address, start, sizeBytes, iova, access);
+return new MemoryRegion(context, address, handle, iova, sizeBytes, this::release); } catch (VerbsException e) { release(); throw e; } }
 
-  void release() {
+  private void release() {
     if (owners.decrementAndGet() == 0) {
       Call.IBV_DEALLOC_PD.release(address);
       afterFreeing.run();

@@ -2,15 +2,8 @@ package io.rdmashuffle.transport.verbs;
 
 import static io.rdmashuffle.transport.verbs.Constants.IBV_QPS_ERR;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_QPT_RC;
-import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_AV;
-import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_CAP;
-import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_MAX_DEST_RD_ATOMIC;
-import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_MAX_QP_RD_ATOMIC;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_MIN_RNR_TIMER;
-import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_RETRY_CNT;
-import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_RNR_RETRY;
 import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_STATE;
-import static io.rdmashuffle.transport.verbs.Constants.IBV_QP_TIMEOUT;
 import static io.rdmashuffle.transport.verbs.Structs.CM_ID_QP;
 import static io.rdmashuffle.transport.verbs.Structs.QP_ATTR;
 import static io.rdmashuffle.transport.verbs.Structs.QP_INIT;
@@ -22,26 +15,17 @@ import static io.rdmashuffle.transport.verbs.Structs.QP_INIT_RECV_CQ;
 import static io.rdmashuffle.transport.verbs.Structs.QP_INIT_SEND_CQ;
 import static io.rdmashuffle.transport.verbs.Structs.QP_INIT_SRQ;
 import static io.rdmashuffle.transport.verbs.Structs.QP_INIT_TYPE;
-import static io.rdmashuffle.transport.verbs.Structs.QP_MAX_DEST_RD_ATOMIC;
-import static io.rdmashuffle.transport.verbs.Structs.QP_MAX_RD_ATOMIC;
 import static io.rdmashuffle.transport.verbs.Structs.QP_MIN_RNR_TIMER;
 import static io.rdmashuffle.transport.verbs.Structs.QP_NUM;
-import static io.rdmashuffle.transport.verbs.Structs.QP_RETRY_COUNT;
-import static io.rdmashuffle.transport.verbs.Structs.QP_RNR_RETRY;
 import static io.rdmashuffle.transport.verbs.Structs.QP_STATE;
-import static io.rdmashuffle.transport.verbs.Structs.QP_TIMEOUT;
-import static io.rdmashuffle.transport.verbs.Structs.QP_TRAFFIC_CLASS;
 
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** A reliable-connected QP, tied to its CM id. */
 public final class QueuePair implements AutoCloseable {
   final long address;
   private final CmId id;
-  private final @Nullable SharedReceiveQueue shared;
+
   private final int number;
 
   /** {@code receiveDepth} counts only where there is no shared queue. */
@@ -54,7 +38,7 @@ public final class QueuePair implements AutoCloseable {
       int receiveDepth)
       throws VerbsException {
     this.id = id;
-    this.shared = shared;
+
     try (Scratch scratch = new Scratch()) {
       long attributes = scratch.allocate(QP_INIT);
       QP_INIT_TYPE.set(attributes, IBV_QPT_RC);
@@ -93,41 +77,6 @@ public final class QueuePair implements AutoCloseable {
       long attributes = scratch.allocate(QP_ATTR);
       QP_STATE.set(attributes, IBV_QPS_ERR);
       Call.IBV_MODIFY_QP.invoke(address, attributes, IBV_QP_STATE);
-    }
-  }
-
-  /** What the device says it was given, under the names that verbs.h uses. */
-  public Map<String, Integer> query() throws VerbsException {
-    try (Scratch scratch = new Scratch()) {
-      long attributes = scratch.allocate(QP_ATTR);
-      long initial = scratch.allocate(QP_INIT);
-      int mask =
-          IBV_QP_AV
-              | IBV_QP_TIMEOUT
-              | IBV_QP_RETRY_CNT
-              | IBV_QP_RNR_RETRY
-              | IBV_QP_CAP
-              | IBV_QP_MIN_RNR_TIMER
-              | IBV_QP_MAX_QP_RD_ATOMIC
-              | IBV_QP_MAX_DEST_RD_ATOMIC;
-      Call.IBV_QUERY_QP.status(address, attributes, mask, initial);
-      Map<String, Integer> values = new TreeMap<>();
-      for (Field field :
-          List.of(
-              QP_RETRY_COUNT,
-              QP_RNR_RETRY,
-              QP_TIMEOUT,
-              QP_MIN_RNR_TIMER,
-              QP_TRAFFIC_CLASS,
-              QP_MAX_RD_ATOMIC,
-              QP_MAX_DEST_RD_ATOMIC)) {
-        values.put(field.path(), field.getInt(attributes));
-      }
-      values.put(QP_INIT_MAX_SEND_WR.path(), QP_INIT_MAX_SEND_WR.getInt(initial));
-      values.put(
-          QP_INIT_MAX_RECV_WR.path(),
-          shared == null ? QP_INIT_MAX_RECV_WR.getInt(initial) : shared.queryDepth());
-      return values;
     }
   }
 

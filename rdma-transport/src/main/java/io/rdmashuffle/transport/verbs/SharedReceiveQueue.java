@@ -1,10 +1,8 @@
 package io.rdmashuffle.transport.verbs;
 
-import static io.rdmashuffle.transport.verbs.Structs.SRQ_ATTR;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT_MAX_SGE;
 import static io.rdmashuffle.transport.verbs.Structs.SRQ_INIT_MAX_WR;
-import static io.rdmashuffle.transport.verbs.Structs.SRQ_MAX_WR;
 
 /** An SRQ. */
 public final class SharedReceiveQueue implements AutoCloseable {
@@ -23,14 +21,6 @@ public final class SharedReceiveQueue implements AutoCloseable {
 
   public long address() {
     return address;
-  }
-
-  int queryDepth() throws VerbsException {
-    try (Scratch scratch = new Scratch()) {
-      long attributes = scratch.allocate(SRQ_ATTR);
-      Call.IBV_QUERY_SRQ.status(address, attributes);
-      return SRQ_MAX_WR.getInt(attributes);
-    }
   }
 
   @Override

@@ -9,7 +9,7 @@ record Struct(String name, int sizeBytes) {
   static final int OPAQUE = 0;
 
   Field field(String path, int offset, int sizeBytes) {
-    return new Field(this, path, offset, sizeBytes);
+    return new Field(name, path, offset, sizeBytes);
   }
 
   /** The address of one element of an array of this struct. */

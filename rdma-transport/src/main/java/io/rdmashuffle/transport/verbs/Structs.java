@@ -92,9 +92,6 @@ final class Structs {
   static final Field RECV_SG_LIST = RECV_WR.field("sg_list", 16, 8);
   static final Field RECV_NUM_SGE = RECV_WR.field("num_sge", 24, 4);
 
-  static final Struct SRQ_ATTR = new Struct("ibv_srq_attr", 12);
-  static final Field SRQ_MAX_WR = SRQ_ATTR.field("max_wr", 0, 4);
-
   static final Struct SRQ_INIT = new Struct("ibv_srq_init_attr", 24);
   static final Field SRQ_INIT_MAX_WR = SRQ_INIT.field("attr.max_wr", 8, 4);
   static final Field SRQ_INIT_MAX_SGE = SRQ_INIT.field("attr.max_sge", 12, 4);
@@ -115,13 +112,7 @@ final class Structs {
 
   static final Struct QP_ATTR = new Struct("ibv_qp_attr", 144);
   static final Field QP_STATE = QP_ATTR.field("qp_state", 0, 4);
-  static final Field QP_TRAFFIC_CLASS = QP_ATTR.field("ah_attr.grh.traffic_class", 78, 1);
-  static final Field QP_MAX_RD_ATOMIC = QP_ATTR.field("max_rd_atomic", 126, 1);
-  static final Field QP_MAX_DEST_RD_ATOMIC = QP_ATTR.field("max_dest_rd_atomic", 127, 1);
   static final Field QP_MIN_RNR_TIMER = QP_ATTR.field("min_rnr_timer", 128, 1);
-  static final Field QP_TIMEOUT = QP_ATTR.field("timeout", 130, 1);
-  static final Field QP_RETRY_COUNT = QP_ATTR.field("retry_cnt", 131, 1);
-  static final Field QP_RNR_RETRY = QP_ATTR.field("rnr_retry", 132, 1);
 
   // rdma/rdma_cma.h
   static final Struct CM_CHANNEL = new Struct("rdma_event_channel", Struct.OPAQUE);

@@ -14,8 +14,8 @@ public final class VerbsException extends IOException {
 
   private final int errno;
 
-  VerbsException(String function, int errno) {
-    super(function + " failed: " + Call.STRERROR.text(errno));
+  VerbsException(String message, int errno) {
+    super(message);
     this.errno = errno;
   }
 

@@ -121,10 +121,10 @@ public final class WorkRequests implements AutoCloseable {
 
   private void post(Field verb, long context, long queue, long first) throws VerbsException {
     Memory.set(refused, Long.BYTES, 0);
-    int error = Foreign.JVM.callVerb(verb.get(context), queue, first, refused);
+    int error = Jvm.FOREIGN.callVerb(verb.get(context), queue, first, refused);
     // siw returns negative errors, and can return zero after refusing part of a chain.
     if (error != 0 || Memory.get(refused, Long.BYTES) != 0) {
-      throw new VerbsException(verb.path().replace("ops.", "ibv_"), Math.abs(error));
+      throw Call.failure(verb.path().replace("ops.", "ibv_"), Math.abs(error));
     }
   }
 

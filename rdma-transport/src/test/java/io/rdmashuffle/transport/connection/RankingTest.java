@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class RankingTest {
   /**
-   * Each port is "NAME ADDRESS GBPS", and any of "ib", "far" and "down". The engine has 10.0.0.1.
+   * Each port is "NAME ADDRESS GBPS", and any of "ib", "far", "down" and "arp", for Linux's
+   * default. The engine has 10.0.0.1.
    */
   @ParameterizedTest(name = "{3}")
   @CsvSource(
@@ -37,7 +38,9 @@ class RankingTest {
             + " true",
         "a 10.1.0.1 100, b 10.2.0.1 100            | a+b     | a b     | take turns              |"
             + " true",
-        "a 10.1.0.1 100, b 10.2.0.1 25             | b,a     | b       | it is listed first      |"
+        "a 10.1.0.1 100, b 10.1.0.2 100 arp | | a | arp_ignore=2 | true",
+        "a 10.1.0.1 100 arp, b 10.2.0.1 100 arp | a+b | a b | take turns | true",
+        "a 10.1.0.1 100, b 10.2.0.1 25              | b,a     | b       | it is listed first      |"
             + " true",
         "a 10.1.0.1 100 down, b 10.1.0.2 25        |         | b       | is the only choice      |"
             + " true"
@@ -59,7 +62,8 @@ class RankingTest {
               words.contains("ib"),
               Integer.parseInt(words.get(2)),
               !words.contains("far"),
-              1));
+              1,
+              !words.contains("arp")));
     }
     List<InterfaceFilter> listed =
         key == null ? List.of() : Stream.of(key.split(",")).map(InterfaceFilter::parse).toList();
@@ -90,6 +94,11 @@ class RankingTest {
     assertThat(List.of(sysfs.isNear("mlx5_0"), sysfs.isNear("mlx5_1")))
         .containsExactly(false, true);
     assertThat(sysfs.explainEfa()).isEmpty();
+
+    write(root, "proc/sys/net/ipv4/conf/all/arp_ignore", "0\n");
+    write(root, "proc/sys/net/ipv4/conf/p0/arp_ignore", "2\n");
+    assertThat(List.of(sysfs.mindsOwnArp("p0"), sysfs.mindsOwnArp("p1")))
+        .containsExactly(true, false);
 
     write(root, "sys/class/net/bond0.7/lower_bond0/bonding/slaves", "p0 p1 p2 p3\n");
     assertThat(

@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Feeds bytes to every decoder. Also Jazzer's target, through {@code bin/fuzz}. */
@@ -18,7 +19,7 @@ public final class Decoders {
       new Message.Push(
           0, 1, new Slot(0, 0, 0, Slot.MIN_BYTES), 3, new long[2], new int[2], new int[2]);
 
-  private interface Decoder {
+  interface Decoder {
     void decode(ByteBuffer in) throws ProtocolException;
   }
 
@@ -29,11 +30,26 @@ public final class Decoders {
     assertThat(HANDSHAKE.answer(bytes)).isInstanceOf(Handshake.Refused.class);
     assertThatThrownBy(() -> HANDSHAKE.verify(bytes, bytes)).isInstanceOf(ProtocolException.class);
     Refusal.decode(bytes).ifPresent(refusal -> assertThat(bytes).startsWith(refusal.encode()));
+    // No fuzzer would guess a checksum, so each place where one can lie gets the right one.
+    IntStream.of(bytes.length - Crc.BYTES, 2 * Long.BYTES)
+        .filter(end -> end >= 0 && end + Crc.BYTES <= bytes.length)
+        .forEach(
+            end -> {
+              byte[] summed = bytes.clone();
+              Crc.append(ByteBuffer.wrap(summed).position(end), 0);
+              decode(summed);
+            });
+    decode(bytes);
+  }
+
+  private static void decode(byte[] bytes) {
     for (Decoder decoder :
         List.<Decoder>of(
             in -> assertThat(encode(Message.decode(in)::encode)).isEqualTo(bytes),
             in ->
-                LocateReply.decode(in, bytes.length / Location.BYTES).locations().stream()
+                LocateReply.decode(in, PUSH.slot(), bytes.length / Location.BYTES)
+                    .locations()
+                    .stream()
                     .filter(Location::isExposed)
                     .forEach(
                         at ->

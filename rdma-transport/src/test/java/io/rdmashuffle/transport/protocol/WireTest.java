@@ -2,16 +2,20 @@ package io.rdmashuffle.transport.protocol;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Example;
@@ -20,6 +24,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.Provide;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.LongRange;
 import net.jqwik.api.constraints.Size;
 
 @PropertyDefaults(tries = 500)
@@ -43,20 +48,20 @@ class WireTest {
             new Message.Push(3, 4, SLOT, 7, new long[] {5}, new int[] {8}, new int[] {9})::encode),
         Decoders.encode(new Message.Written(0x10002, 10)::encode),
         Decoders.encode(
-            new LocateReply(11, List.of(new Location(1L << 60, 1, 2, 1L << 61, 3, 4, 16, 5, 6)))
-                ::encode),
+            out ->
+                new LocateReply(11, List.of(new Location(1L << 60, 1, 2, 1L << 61, 3, 4, 16, 5, 6)))
+                    .encode(out, SLOT)),
         Decoders.encode(
             out -> {
-              PushReply.encodeLength(out, 4);
-              PushReply.encodeLength(out, PushReply.NOT_SERVED);
+              PushReply.encodeHeader(out, SLOT, new long[] {4, PushReply.NOT_SERVED});
               out.put((byte) 42);
             }));
   }
 
-  /** Peers of different releases meet, so version 1's bytes must never change. */
+  /** A daemon may be of another release, so other bytes need another version. */
   @Example
-  void versionOneIsAsItWasReleased() throws IOException {
-    try (InputStream golden = WireTest.class.getResourceAsStream("version-1.hex")) {
+  void versionTwoIsAsItWasReleased() throws IOException {
+    try (InputStream golden = WireTest.class.getResourceAsStream("version-2.hex")) {
       assertThat(samples().stream().map(HexFormat.of()::formatHex))
           .containsExactlyElementsOf(new String(golden.readAllBytes(), UTF_8).lines().toList());
     }
@@ -75,11 +80,8 @@ class WireTest {
           .usingRecursiveComparison()
           .isEqualTo(longest);
     }
-    assertThat(
-            Decoders.encode(
-                new LocateReply(0, Collections.nCopies(Message.Locate.MAX_MAPS, Location.UNEXPOSED))
-                    ::encode))
-        .hasSizeLessThanOrEqualTo(Slot.MIN_BYTES - Message.Written.BYTES);
+    assertThat(LocateReply.sizeBytes(Message.Locate.MAX_MAPS))
+        .isLessThanOrEqualTo(Slot.MIN_BYTES - Message.Written.BYTES);
   }
 
   @Property(seed = SEED)
@@ -105,6 +107,53 @@ class WireTest {
     assertThat(peer(2).answer(flip(request, bit))).isInstanceOf(Handshake.Refused.class);
     assertThatThrownBy(() -> peer(1).verify(request, flip(reply, bit)))
         .isInstanceOf(ProtocolException.class);
+  }
+
+  @Example
+  void norCanABitOfAMessageOrOfAReplysHeader() {
+    List<byte[]> samples = samples();
+    Message.Push push = new Message.Push(3, 4, SLOT, 3, new long[2], new int[2], new int[2]);
+    List<Decoders.Decoder> decoders =
+        List.of(
+            Message::decode,
+            Message::decode,
+            Message::decode,
+            in -> LocateReply.decode(in, SLOT, 1),
+            in -> PushReply.decodeLengths(in, push));
+    for (int kind = 0; kind < decoders.size(); kind++) {
+      byte[] whole = samples.get(3 + kind);
+      Decoders.Decoder decoder = decoders.get(kind);
+      assertThatCode(() -> decoder.decode(ByteBuffer.wrap(whole))).doesNotThrowAnyException();
+      // The last byte of the last sample is a block's.
+      for (int bit = 0; bit < 8 * (whole.length - kind / 4); bit++) {
+        ByteBuffer damaged = ByteBuffer.wrap(flip(whole, bit));
+        assertThatThrownBy(() -> decoder.decode(damaged)).isInstanceOf(Crc.Mismatch.class);
+      }
+    }
+  }
+
+  @Property(seed = SEED)
+  void norABitOfAnOffset(
+      @ForAll long address,
+      @ForAll @IntRange(max = 1 << 20) int row,
+      @ForAll @LongRange(max = 1L << 44) long offset) {
+    Location at = new Location(address, 0, 1L << 44, 0, 0, 0, 1, 0, row + 1);
+    long word = at.seal(row, offset);
+    assertThat(at.unseal(row, word)).isEqualTo(offset);
+    assertThat(IntStream.range(0, 64).mapToLong(bit -> at.unseal(row, word ^ (1L << bit))))
+        .containsOnly(-1L);
+    assertThat(at.unseal(row + 1, word)).isEqualTo(-1);
+  }
+
+  @Example
+  void requestsMayComeInAnyOrderButOnlyOnce() {
+    Handshake client = peer(1);
+    Handshake server = peer(2);
+    List<byte[]> requests =
+        new ArrayList<>(Stream.generate(() -> client.request(2)).limit(200).toList());
+    Collections.reverse(requests.subList(100, 132));
+    assertThat(requests).map(server::answer).hasOnlyElementsOfType(Handshake.Accepted.class);
+    assertThat(requests).map(server::answer).containsOnly(new Handshake.Refused(Refusal.REPLAY));
   }
 
   @Example

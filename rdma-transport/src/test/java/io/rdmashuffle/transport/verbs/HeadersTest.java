@@ -76,11 +76,13 @@ class HeadersTest {
 
   private static String claims() throws IllegalAccessException {
     Map<String, Long> ours = new LinkedHashMap<>();
-    for (java.lang.reflect.Field constant : Constants.class.getDeclaredFields()) {
-      ours.put(constant.getName(), constant.getLong(null));
-    }
-    for (java.lang.reflect.Field member : Structs.class.getDeclaredFields()) {
-      if (member.get(null) instanceof Struct struct && struct.sizeBytes() != Struct.OPAQUE) {
+    for (java.lang.reflect.Field member :
+        Stream.of(Constants.class, Structs.class, QueuePairQuery.class)
+            .flatMap(type -> Stream.of(type.getDeclaredFields()))
+            .toList()) {
+      if (member.get(null) instanceof Number constant) {
+        ours.put(member.getName(), constant.longValue());
+      } else if (member.get(null) instanceof Struct struct && struct.sizeBytes() != Struct.OPAQUE) {
         String size = "sizeof(struct " + struct.name() + ")";
         ours.put(
             GROWING.contains(struct)
@@ -88,9 +90,9 @@ class HeadersTest {
                 : size,
             (long) struct.sizeBytes());
       } else if (member.get(null) instanceof Field field) {
-        String type = "struct " + field.struct().name();
+        String type = "struct " + field.struct();
         String origin =
-            field.struct().equals(Structs.EXTENDED)
+            field.struct().equals(Structs.EXTENDED.name())
                 ? " - offsetof(struct verbs_context, context)"
                 : "";
         ours.put("offsetof(%s, %s)%s".formatted(type, field.path(), origin), (long) field.offset());

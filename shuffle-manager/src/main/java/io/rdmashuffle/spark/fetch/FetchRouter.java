@@ -64,7 +64,7 @@ public final class FetchRouter implements AutoCloseable {
 
   /** A block that RDMA brought has proved to differ from its file. */
   void distrust(String block) {
-    trust.lose(block);
+    trust.lose(block + " differed from its TCP copy");
   }
 
   private void follow(Route route, FetchCall call, TaskFetches task) {
@@ -144,8 +144,8 @@ public final class FetchRouter implements AutoCloseable {
 
     @Override
     public void onFailure(int[] indexes, FallbackReason reason) {
-      end(indexes.length);
-      FetchCall rest = call.only(indexes);
+      if (reason == FallbackReason.VERIFY_MISMATCH) { trust.lose("the place or length of " + call.describe(indexes[0]) + " failed its checksum"); }
+end(indexes.length); FetchCall rest = call.only(indexes);
       tcpTurns.run(
           rest,
           WantedBlock::onFailure,

@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Whether this executor believes what RDMA brings it. One block that differs from its TCP copy ends
+ * Whether this executor believes what RDMA brings it. One damaged block or offset ends
  * that for every peer, since nothing tells which of the two cards changed it. For any thread.
  */
 public final class Trust {
@@ -51,14 +51,10 @@ public final class Trust {
         return true;
       }
     }
-    lose(description);
-    return false;
+    lose(description + " differed from its TCP copy"); return false;
   }
 
-  void lose(String description) {
-    String explanation =
-        description
-            + " differed from its TCP copy. Earlier blocks may have been corrupt too, unless they"
+  void lose(String finding) { String explanation = finding + ". Earlier blocks may have been corrupt too, unless they"
             + " had checksums, as all of lz4 and our own zstd have. Check both cards and their"
             + " firmware.";
     if (loss.compareAndSet(null, new Status.Down(FallbackReason.VERIFY_MISMATCH, explanation))) {

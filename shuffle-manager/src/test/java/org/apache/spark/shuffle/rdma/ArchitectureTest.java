@@ -83,25 +83,12 @@ class ArchitectureTest {
     }
   }
 
-  /** So a request goes down, and its outcome can come back only through a callback. */
+  
   @Test
   void noTwoFilesCallEachOther() {
-    SliceAssignment byFile =
-        new SliceAssignment() {
-          @Override
-          public SliceIdentifier getIdentifierOf(JavaClass type) {
-            return SliceIdentifier.of(type.getName().replaceAll("\\$.*", ""));
-          }
+    Portability.checkNoTwoFilesCallEachOther(ADAPTER); }
 
-          @Override
-          public String getDescription() {
-            return "files";
-          }
-        };
-    slices().assignedFrom(byFile).should().beFreeOfCycles().check(ADAPTER);
-  }
-
-  @Test
+@Test
   void onlyCompatUsesReflection() {
     noClasses()
         .that()
