@@ -67,7 +67,7 @@ final class Jucx implements Contender {
         worker.newListener(
             new UcpListenerParams()
                 .setSockAddr(new InetSocketAddress(address, 0))
-                .setConnection.Handler(
+                .setConnectionHandler(
                     request ->
                         worker.newEndpoint(
                             new UcpEndpointParams()

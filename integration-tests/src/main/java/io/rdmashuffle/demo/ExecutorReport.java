@@ -11,6 +11,7 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.metrics.source.Source;
+import org.sparkproject.guava.util.concurrent.Uninterruptibles;
 import scala.collection.Iterator;
 import scala.collection.Iterator$;
 import scala.reflect.ClassTag;
@@ -38,8 +39,11 @@ public record ExecutorReport(
     return List.copyOf(byExecutor.values());
   }
 
-  /** Call it in a task. */
+  /** Call it in a task. It waits for RDMA to start, which no other task does. */
   public static ExecutorReport here() {
+    Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().startsWith("rdma-start"))
+        .forEach(Uninterruptibles::joinUninterruptibly);
     Map<String, Long> values = new TreeMap<>();
     for (Object source :
         Seqs.call(SparkEnv.get().metricsSystem(), "getSourcesByName", "rdmaShuffle")) {

@@ -50,7 +50,12 @@ class NoDeviceTest {
   @Test
   @Tag("no-device")
   void aTaskGetsOurWriterWhileRdmaStillWaitsForTheDriver() throws IOException {
-    try (Cluster cluster = new Cluster("spark.master=local[1]", "spark.shuffle.manager=sort", "spark.serializer=org.apache.spark.serializer.KryoSerializer")) { CompletableFuture<Void> answers = new CompletableFuture<>();
+    try (Cluster cluster =
+        new Cluster(
+            "spark.master=local[1]",
+            "spark.shuffle.manager=sort",
+            "spark.serializer=org.apache.spark.serializer.KryoSerializer")) {
+      CompletableFuture<Void> answers = new CompletableFuture<>();
       ExecutorRegistry registry = new ExecutorRegistry((executorId, why) -> {});
       var unused =
           MessageEndpoint.ofDriver(

@@ -2,6 +2,7 @@ package io.rdmashuffle.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rdmashuffle.demo.Seqs;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.TestDevice;
 import java.io.IOException;
@@ -9,7 +10,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.metrics.source.Source;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -117,5 +120,19 @@ class UpsetsTest {
     assertThat(cluster.logOf(cluster.executors().get(0)))
         .anyMatch(
             line -> line.matches(".* ERROR .*RDMA is off for good.*differed from its TCP copy.*"));
+    Fabric.eventually(
+        () ->
+            assertThat(
+                    ((Source)
+                            Seqs.call(
+                                    SparkEnv.get().metricsSystem(),
+                                    "getSourcesByName",
+                                    "rdmaShuffleCluster")
+                                .get(0))
+                        .metricRegistry()
+                        .getGauges()
+                        .get("executorsWithoutRdma")
+                        .getValue())
+                .isEqualTo(2L));
   }
 }

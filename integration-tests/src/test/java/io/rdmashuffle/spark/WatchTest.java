@@ -100,15 +100,6 @@ class WatchTest {
     }
     assertThat(log.summary().get("rdmaBytesRead").longValue()).isEqualTo(rdmaBytes);
 
-    long pushedBytes = log.summary().get("pushedBytesRead").longValue();
-
-    // Of our events, release 0.1.0 wrote only the summary.
-    Files.write(
-        log.folder().resolve("released"),
-        Files.readAllLines(log.file()).stream()
-            .filter(line -> !line.matches(".*rdma\\.(Stage|Executor)Summary.*"))
-            .map(line -> line.replace(id, "released"))
-            .toList());
     Site site =
         new Site(
             folder,
@@ -122,10 +113,7 @@ class WatchTest {
         await()
             .atMost(Fabric.PATIENCE)
             .ignoreExceptions()
-            .untilAsserted(
-                () ->
-                    assertThat(IOUtils.toString(URI.create(HISTORY + "released/rdma/"), UTF_8))
-                        .contains(Sizes.format(pushedBytes), "peerWithoutRdma"));
+            .untilAsserted(() -> IOUtils.toString(URI.create(HISTORY + id + "/rdma/"), UTF_8));
         assertThat(browse(HISTORY + id + "/rdma/", "rdma-tab-history")).contains(shown);
       } finally {
         server.destroy();

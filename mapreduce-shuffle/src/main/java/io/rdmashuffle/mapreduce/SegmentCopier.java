@@ -1,5 +1,4 @@
 package io.rdmashuffle.mapreduce;
-import java.util.stream.Stream;
 
 import io.rdmashuffle.transport.api.Endpoint;
 import java.io.DataInputStream;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.ShuffleConsumerPlugin;
@@ -128,10 +128,14 @@ final class SegmentCopier<K, V> extends Fetcher<K, V> {
       ReducerTransport transport, Endpoint peer, List<TaskAttemptID> maps) throws IOException {
     Deque<Segment> segments = new ArrayDeque<>();
     // An index row has no checksum of its own, so each is fetched twice.
-List<TaskAttemptID> twice = maps.stream().flatMap(map -> Stream.of(map, map)).toList();
-try (SegmentStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, twice)) { for (TaskAttemptID map : maps) { Segment segment = parse(map, rows.get(2 * segments.size()));
-if (!segment.equals(parse(map, rows.get(2 * segments.size() + 1)))) { throw new IOException("two copies of the index of " + map + " differ: check both cards"); }
-if (segment.rawBytes < 0 || segment.storedBytes < 0) {
+    List<TaskAttemptID> twice = maps.stream().flatMap(map -> Stream.of(map, map)).toList();
+    try (SegmentStreams rows = transport.fetch(peer, JobOutputs.INDEX_ROWS, twice)) {
+      for (TaskAttemptID map : maps) {
+        Segment segment = parse(map, rows.get(2 * segments.size()));
+        if (!segment.equals(parse(map, rows.get(2 * segments.size() + 1)))) {
+          throw new IOException("two copies of the index of " + map + " differ: check both cards");
+        }
+        if (segment.rawBytes < 0 || segment.storedBytes < 0) {
           throw new IOException("the index of " + map + " is corrupt");
         }
         segments.add(segment);
@@ -140,11 +144,13 @@ if (segment.rawBytes < 0 || segment.storedBytes < 0) {
     return segments;
   }
 
-  private Segment parse(TaskAttemptID map, InputStream indexRow) throws IOException { DataInputStream row = new DataInputStream(indexRow);
-row.skipNBytes(Long.BYTES);
-return new Segment(map, row.readLong() - cryptoPadding, row.readLong() - cryptoPadding); }
+  private Segment parse(TaskAttemptID map, InputStream indexRow) throws IOException {
+    DataInputStream row = new DataInputStream(indexRow);
+    row.skipNBytes(Long.BYTES);
+    return new Segment(map, row.readLong() - cryptoPadding, row.readLong() - cryptoPadding);
+  }
 
-private static List<Segment> takeBatch(Deque<Segment> segments) {
+  private static List<Segment> takeBatch(Deque<Segment> segments) {
     List<Segment> batch = new ArrayList<>();
     long bytes = 0;
     do {

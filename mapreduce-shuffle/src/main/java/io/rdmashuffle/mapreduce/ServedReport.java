@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 
 /**
  * What a reducer has copied from one NodeManager since its last report. The NodeManager can't count
- * that itself, since it never sees a READ. 
+ * that itself, since it never sees a READ.
  *
  * <pre>/rdma-served/JOB/BYTES/ROUNDS</pre>
  *

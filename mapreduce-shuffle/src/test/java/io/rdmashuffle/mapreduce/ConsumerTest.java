@@ -140,7 +140,14 @@ class ConsumerTest {
 
   /** Corruption is caught by the segment's own checksum. */
   @ParameterizedTest
-  @ValueSource(strings = {"completion=RETRY_EXC_ERR,skip=6,count=1", "corrupt,min=50000,count=1"})
+  @ValueSource(
+      strings = {
+        "completion=RETRY_EXC_ERR,skip=6,count=1",
+        "corrupt,min=50000,count=1",
+        "corrupt,count=1",
+        "corrupt,skip=1,count=1",
+        "garble,count=1"
+      })
   void aFaultMovesItsHostToHttpAndFailsNoShuffle(String fault) throws Exception {
     job.write(20_000, 100);
     TestDevice.control("fault", fault);

@@ -202,15 +202,15 @@ class CardFaultsTest {
             Transfer transfer = reader.fetch(server, blocks(0, 1, 1, 2));
             boolean isHandedBack = !transfer.failures().isEmpty();
             assertThat(transfer.wrongs()).isEmpty();
-            assertThat(isHandedBack).isEqualTo(TestDevice.status().get("rule.0") > 0);
-            if (!isHandedBack) {
+            if (TestDevice.status().get("rule.0") == 0) {
               break;
             }
-            if (fault.startsWith("corrupt")) {
+            if (isHandedBack && fault.startsWith("corrupt")) {
               assertThat(transfer.failures()).containsValue(FallbackReason.VERIFY_MISMATCH);
             }
+            // A READ of offsets also brings those of other outputs, which may flip unnoticed.
+            occasion += isHandedBack ? 1 : 0;
           }
-          occasion += seed % 4 / 3;
         }
         assertThat(occasion).as("kinds of transfer").isGreaterThanOrEqualTo(2);
       }

@@ -14,8 +14,8 @@ public final class MemoryRegion implements AutoCloseable {
   private static final long PREFETCH_BYTES = 1 << 30;
 
   private final Context context;
-private final long domain;
-private final Runnable afterClosing;
+  private final long domain;
+  private final Runnable afterClosing;
   private final long handle;
   private final long address;
   private final long sizeBytes;
@@ -23,8 +23,13 @@ private final Runnable afterClosing;
   private final int remoteKey;
 
   /** Takes over the handle. */
-MemoryRegion(Context context, long domain, long handle, long iova, long sizeBytes, Runnable afterClosing) { this.context = context; this.domain = domain; this.handle = handle; this.afterClosing = afterClosing;
-this.address = iova;
+  MemoryRegion(
+      Context context, long domain, long handle, long iova, long sizeBytes, Runnable afterClosing) {
+    this.context = context;
+    this.domain = domain;
+    this.handle = handle;
+    this.afterClosing = afterClosing;
+    this.address = iova;
     this.sizeBytes = sizeBytes;
     this.localKey = MR_LKEY.getInt(handle);
     this.remoteKey = MR_RKEY.getInt(handle);

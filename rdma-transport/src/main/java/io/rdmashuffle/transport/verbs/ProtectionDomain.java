@@ -65,11 +65,19 @@ public final class ProtectionDomain implements AutoCloseable {
     return register(mapping.address(), mapping.sizeBytes(), base + offset, access | ordering);
   }
 
-  private MemoryRegion register(long start, long sizeBytes, long iova, int access) throws VerbsException {
+  private MemoryRegion register(long start, long sizeBytes, long iova, int access)
+      throws VerbsException {
     if (closed || owners.getAndUpdate(count -> count == 0 ? 0 : count + 1) == 0) {
-      throw Call.failure("registering memory after RDMA has stopped", ECANCELED); }
-try { long handle = Call.IBV_REG_MR_IOVA2.pointer(address, start, sizeBytes, iova, access);
-return new MemoryRegion(context, address, handle, iova, sizeBytes, this::release); } catch (VerbsException e) { release(); throw e; } }
+      throw Call.failure("registering memory after RDMA has stopped", ECANCELED);
+    }
+    try {
+      long handle = Call.IBV_REG_MR_IOVA2.pointer(address, start, sizeBytes, iova, access);
+      return new MemoryRegion(context, address, handle, iova, sizeBytes, this::release);
+    } catch (VerbsException e) {
+      release();
+      throw e;
+    }
+  }
 
   private void release() {
     if (owners.decrementAndGet() == 0) {

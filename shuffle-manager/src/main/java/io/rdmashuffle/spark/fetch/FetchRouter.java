@@ -144,8 +144,11 @@ public final class FetchRouter implements AutoCloseable {
 
     @Override
     public void onFailure(int[] indexes, FallbackReason reason) {
-      if (reason == FallbackReason.VERIFY_MISMATCH) { trust.lose("the place or length of " + call.describe(indexes[0]) + " failed its checksum"); }
-end(indexes.length); FetchCall rest = call.only(indexes);
+      if (reason == FallbackReason.VERIFY_MISMATCH) {
+        trust.lose("the place or length of " + call.describe(indexes[0]) + " failed its checksum");
+      }
+      end(indexes.length);
+      FetchCall rest = call.only(indexes);
       tcpTurns.run(
           rest,
           WantedBlock::onFailure,

@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Whether this executor believes what RDMA brings it. One damaged block or offset ends
- * that for every peer, since nothing tells which of the two cards changed it. For any thread.
+ * Whether this executor believes what RDMA brings it. One damaged block or offset ends that for
+ * every peer, since nothing tells which of the two cards changed it. For any thread.
  */
 public final class Trust {
   private static final Logger LOG = LoggerFactory.getLogger(Trust.class);
@@ -51,10 +51,14 @@ public final class Trust {
         return true;
       }
     }
-    lose(description + " differed from its TCP copy"); return false;
+    lose(description + " differed from its TCP copy");
+    return false;
   }
 
-  void lose(String finding) { String explanation = finding + ". Earlier blocks may have been corrupt too, unless they"
+  void lose(String finding) {
+    String explanation =
+        finding
+            + ". Earlier blocks may have been corrupt too, unless they"
             + " had checksums, as all of lz4 and our own zstd have. Check both cards and their"
             + " firmware.";
     if (loss.compareAndSet(null, new Status.Down(FallbackReason.VERIFY_MISMATCH, explanation))) {

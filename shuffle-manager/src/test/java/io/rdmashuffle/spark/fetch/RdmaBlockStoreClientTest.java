@@ -116,6 +116,25 @@ class RdmaBlockStoreClientTest {
     assertThat(count("rdmaBytesRead")).as("off for good").isEqualTo(rdmaBytes);
   }
 
+  /**
+   * First the reply that locates a block, then its offsets. Spark's own reader has no more checks.
+   */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void aDamagedAddressOrOffsetEndsTheTrustInRdma(int skipped) throws IOException {
+    start(0);
+    // Of the table's rows, only the two ends of what is read count, so not every bit matters.
+    for (int seed = 0; seed < 200 && count("tcpBytesRead") == 0; seed++) {
+      TestDevice.control("heal");
+      TestDevice.control(
+          "fault", "corrupt,max=2000,count=1,seed=" + seed + ",skip=" + (seed == 0 ? skipped : 0));
+      fetch(newClient(), false, IDS[0]);
+    }
+    assertThat(count("fallbackBytes.verifyMismatch")).isEqualTo(BLOCK_BYTES);
+    fetch(newClient(), false, IDS[1]);
+    assertThat(count("fallbackBytes.verifyMismatch")).isEqualTo(2 * BLOCK_BYTES);
+  }
+
   @Test
   void aBlockThatIsBeingDiagnosedIsComparedWithItsTcpCopy() throws IOException {
     start(0);

@@ -248,8 +248,8 @@ class FailureTest {
       FetchFailedException failure =
           catchThrowableOfType(FetchFailedException.class, () -> shuffle.readAll(code));
       // For a missing file, Spark's own message is null.
-Throwable told = fault.equals("damaged") ? failure : failure.getCause();
-failures.add(((FetchFailed) failure.toTaskFailedReason()).bmAddress() + told.getMessage());
+      Throwable told = fault.equals("damaged") ? failure : failure.getCause();
+      failures.add(((FetchFailed) failure.toTaskFailedReason()).bmAddress() + told.getMessage());
     }
     assertThat(failures.get(0))
         .isEqualTo(failures.get(1))

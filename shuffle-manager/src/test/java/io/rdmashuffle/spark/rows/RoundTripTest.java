@@ -7,16 +7,20 @@ import java.io.File;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.Adler32;
 import org.apache.spark.executor.TaskMetrics;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import scala.Option;
 
 /**
@@ -79,6 +83,34 @@ class RoundTripTest {
           .containsEntry(
               settings.matches(".*(snappy|lzf).*") ? "stockReads.codec" : "ownReads", 8L);
       executor.assertNoTemporaryFile();
+    }
+  }
+
+  @Tag("full")
+  @ParameterizedTest
+  @ValueSource(ints = {2, 300})
+  void aBlockOfOverTwoGibibytesPasses(int partitions) throws Exception {
+    try (Executor executor = new Executor("")) {
+      byte[] noise = new byte[1 << 20];
+      new SplittableRandom(SEED).nextBytes(noise);
+      int rows = 2100;
+      Shuffle shuffle = new Shuffle(executor, true, 1, partitions);
+      shuffle.write(
+          Code.OURS,
+          0,
+          IntStream.range(0, rows)
+              .mapToObj(row -> new Entry(1, ByteBuffer.wrap(noise).putInt(0, row))));
+      assertThat(shuffle.dataFile(0).length()).isGreaterThan(1L << 31);
+      executor.inTask(
+          Code.OURS,
+          () -> {
+            var read = shuffle.reader(Code.OURS, new ReadRange(0, 1, 1, 2)).read();
+            for (int row = 0; row < rows; row++) {
+              ByteBuffer.wrap(noise).putInt(0, row);
+              assertThat(Arrays.equals(((UnsafeRow) read.next()._2()).getBytes(), noise)).isTrue();
+            }
+            return assertThat(read.hasNext()).isFalse();
+          });
     }
   }
 

@@ -2,13 +2,10 @@ package org.apache.spark.shuffle.rdma;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
-import com.tngtech.archunit.library.dependencies.SliceAssignment;
-import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import io.rdmashuffle.testing.Portability;
 import java.util.List;
 import java.util.stream.Stream;
@@ -83,12 +80,12 @@ class ArchitectureTest {
     }
   }
 
-  
   @Test
   void noTwoFilesCallEachOther() {
-    Portability.checkNoTwoFilesCallEachOther(ADAPTER); }
+    Portability.checkNoTwoFilesCallEachOther(ADAPTER);
+  }
 
-@Test
+  @Test
   void onlyCompatUsesReflection() {
     noClasses()
         .that()
