@@ -4,7 +4,7 @@
 
   <groupId>io.rdmashuffle</groupId>
   <artifactId>rdma-shuffle</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>RDMA Shuffle</name>
   <description>A Spark and MapReduce shuffle over RDMA, in pure Java, that falls back to TCP.</description>

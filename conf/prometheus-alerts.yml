@@ -6,7 +6,7 @@ groups:
         expr: rdma_shuffle_fallbackBytes{reason="verifyMismatch"} > 0
         labels: {severity: critical}
         annotations:
-          summary: A block of {{ $labels.application }} differed from its TCP copy
+          summary: RDMA delivered wrong bytes to {{ $labels.application }}
           description: That executor now uses TCP. Its log names the peer. Check both cards and their firmware.
 
       - alert: RdmaShuffleExecutorsWithoutRdma

@@ -4,7 +4,7 @@
   <parent>
     <groupId>io.rdmashuffle</groupId>
     <artifactId>rdma-shuffle</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>integration-tests</artifactId>
