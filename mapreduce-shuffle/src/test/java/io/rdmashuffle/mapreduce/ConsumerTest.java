@@ -138,14 +138,17 @@ class ConsumerTest {
     assertThat(reducer.counter("merged").getValue()).isPositive();
   }
 
-  /** Corruption is caught by the segment's own checksum. */
+  /**
+   * Bits flip in a segment, in the reply that locates it, in its index row's raw length, and in a
+   * request.
+   */
   @ParameterizedTest
   @ValueSource(
       strings = {
         "completion=RETRY_EXC_ERR,skip=6,count=1",
         "corrupt,min=50000,count=1",
         "corrupt,count=1",
-        "corrupt,skip=1,count=1",
+        "corrupt,min=24,max=24,count=1,seed=26",
         "garble,count=1"
       })
   void aFaultMovesItsHostToHttpAndFailsNoShuffle(String fault) throws Exception {
