@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.locks.LockSupport;
@@ -21,8 +20,16 @@ import org.apache.commons.collections4.map.LRUMap;
 public final class ExecutorLocator {
   private static final long MIN_REFRESH_NANOS = Duration.ofMillis(250).toNanos();
   private static final long MAX_REFRESH_NANOS = Duration.ofMinutes(1).toNanos();
+  private static final long START_NANOS = Duration.ofSeconds(1).toNanos();
   private static final int ATTEMPTS_TO_START = 3;
   private static final int MAX_UNLISTED = 16_384;
+
+  /** An executor that is not listed may only be starting, so it is asked about once more, later. */
+  private record Absence(long sinceNanos, boolean isConfirmed) {
+    boolean holds() {
+      return isConfirmed || System.nanoTime() - sinceNanos < START_NANOS;
+    }
+  }
 
   private final Recipient driver;
   private final Executor background;
@@ -30,8 +37,8 @@ public final class ExecutorLocator {
   private final Map<String, Optional<Endpoint>> endpoints = new ConcurrentHashMap<>();
 
   /** Output can outlive its executor, and the driver is not asked about that at every request. */
-  private final Set<String> unlisted =
-      Collections.synchronizedSet(Collections.newSetFromMap(new LRUMap<>(MAX_UNLISTED, 16)));
+  private final Map<String, Absence> unlisted =
+      Collections.synchronizedMap(new LRUMap<>(MAX_UNLISTED, 16));
 
   private final Backoff doubts = new Backoff(MIN_REFRESH_NANOS, MAX_REFRESH_NANOS);
   private final Backoff silence = new Backoff(MIN_REFRESH_NANOS, MAX_REFRESH_NANOS);
@@ -81,7 +88,12 @@ public final class ExecutorLocator {
     if (known != null) {
       return known;
     }
-    return unlisted.contains(executorId) ? Optional.empty() : learn(executorId);
+    return isAbsent(executorId) ? Optional.empty() : learn(executorId);
+  }
+
+  private boolean isAbsent(String executorId) {
+    Absence absence = unlisted.get(executorId);
+    return absence != null && absence.holds();
   }
 
   /**
@@ -101,12 +113,12 @@ public final class ExecutorLocator {
   }
 
   private synchronized Optional<Endpoint> learn(String executorId) throws IOException {
-    if (!endpoints.containsKey(executorId) && !unlisted.contains(executorId)) {
+    if (!endpoints.containsKey(executorId) && !isAbsent(executorId)) {
       if (!refresh()) {
         throw new IOException("the driver did not answer");
       }
       if (!endpoints.containsKey(executorId)) {
-        unlisted.add(executorId);
+        unlisted.put(executorId, new Absence(System.nanoTime(), unlisted.containsKey(executorId)));
       }
     }
     return endpoints.getOrDefault(executorId, Optional.empty());

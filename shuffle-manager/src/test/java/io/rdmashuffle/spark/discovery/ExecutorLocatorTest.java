@@ -81,6 +81,14 @@ class ExecutorLocatorTest {
   }
 
   @Test
+  void oneThatWasStillStartingIsFoundLater() throws IOException {
+    assertThat(reader.endpointOf("1")).isEmpty();
+    Endpoint endpoint = publish("1", 1);
+    Fabric.eventually(() -> assertThat(reader.endpointOf("1")).contains(endpoint));
+    assertThat(answers).hasSize(2);
+  }
+
+  @Test
   void doubtFindsANewEndpointWithoutPesteringTheDriver() throws IOException {
     Endpoint first = publish("1", 1);
     assertThat(reader.endpointOf("1")).contains(first);
