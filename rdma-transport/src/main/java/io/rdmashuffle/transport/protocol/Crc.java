@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 
 /**
- * The CRC32C that ends every message and every reply's header. Cards have flipped bits and reported
+ * The CRC32C that ends every message and every reply's header. A card may flip a bit and report
  * success, and a wrong offset or length would yield another block's well-formed bytes.
  */
 public final class Crc {
