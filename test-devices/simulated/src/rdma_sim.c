@@ -26,7 +26,7 @@ static const char help[] =
     "  iwarp           READ targets need REMOTE_WRITE; no immediate data, RNR retry or min_rnr_timer\n"
     "  mana            no SRQ or ibv_query_qp; CQs of 2048; a listener's first request is rejected\n"
     "  erdma           iwarp with immediate data, no SRQ, and only IPv4\n"
-    "  no-srq           no shared receive queues\n"
+    "  no-srq          no shared receive queues\n"
     "  low-limits      small queues, messages and regions; READ depth 4\n"
     "  old-kernel      registering a read-only mapping gives EFAULT\n"
     "  memlock=BYTES   ENOMEM once a process would pin more; takes k, m or g\n"

@@ -84,7 +84,6 @@ class LifecycleTest {
       JavaPairRDD<Long, Long> shuffled = shuffled(cluster);
       String expected = Workload.digest(shuffled, false);
       // One that started late may have run no map, and would have nothing to migrate.
-
       ExecutorReport leaver =
           ExecutorReport.collect(cluster.spark, 3).stream()
               .filter(executor -> executor.metrics().get("pinnedBytes") > 0)

@@ -36,11 +36,6 @@ public final class Commands {
 
   /** Starts a class of this JVM's class path in a JVM of its own. */
   public static Process startJava(Class<?> main, String... arguments) throws IOException {
-    return startJava(System.getProperty("java.class.path"), main, arguments);
-  }
-
-  public static Process startJava(String classPath, Class<?> main, String... arguments)
-      throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -48,7 +43,7 @@ public final class Commands {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-cp",
-                classPath));
+                System.getProperty("java.class.path")));
     command.addAll(List.of(Checkout.NATIVE_ACCESS.split(" ")));
     command.add(main.getName());
     command.addAll(List.of(arguments));

@@ -65,7 +65,7 @@ final class Internals {
             .ifPresent(all::add);
       }
     }
-    if (TestDevice.isSimulated()) {
+    if (TestDevice.CARD_ADDRESS.isEmpty()) {
       assertThat(all.isEmpty())
           .as("only MANA can't say")
           .isEqualTo(limitsOf(node).completions() == 2048);

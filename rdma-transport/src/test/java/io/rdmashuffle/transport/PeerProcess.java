@@ -27,7 +27,6 @@ final class PeerProcess implements AutoCloseable {
   PeerProcess(Fabric fabric, String... settings) throws IOException {
     process =
         Commands.startJava(
-            System.getProperty("java.class.path"),
             PeerProcess.class,
             Stream.concat(Stream.of(fabric.outputs.folder().toString()), Stream.of(settings))
                 .toArray(String[]::new));

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class Assembler implements BlockReceiver {
   /** Hears how each block ends, on the transport's callback thread. */
   interface Outcome {
-    /** Takes over the assembly. */
-    void onBlock(int index, Destination assembly, ManagedBuffer block, boolean pushed);
+    /** Takes over the destination. */
+    void onBlock(int index, Destination destination, ManagedBuffer block, boolean pushed);
 
     void onFailure(int[] indexes, FallbackReason reason);
   }
@@ -35,16 +35,16 @@ final class Assembler implements BlockReceiver {
 
   @Override
   public void onChunk(int index, Chunk chunk) throws IOException {
-    Destination assembly = unfinished[index];
-    if (assembly == null) {
-      assembly = storage.open();
-      unfinished[index] = assembly;
+    Destination destination = unfinished[index];
+    if (destination == null) {
+      destination = storage.open();
+      unfinished[index] = destination;
     }
-    assembly.append(chunk);
+    destination.append(chunk);
     if (chunk.isLast()) {
-      ManagedBuffer block = assembly.finish();
+      ManagedBuffer block = destination.finish();
       unfinished[index] = null;
-      outcome.onBlock(index, assembly, block, chunk.wasPushed());
+      outcome.onBlock(index, destination, block, chunk.wasPushed());
     }
   }
 

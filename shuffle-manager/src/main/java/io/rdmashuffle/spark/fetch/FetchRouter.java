@@ -125,9 +125,9 @@ public final class FetchRouter implements AutoCloseable {
     }
 
     @Override
-    public void onBlock(int index, Destination assembly, ManagedBuffer block, boolean pushed) {
+    public void onBlock(int index, Destination destination, ManagedBuffer block, boolean pushed) {
       if (trust.isLost()) {
-        assembly.discard();
+        destination.discard();
         onFailure(new int[] {index}, FallbackReason.VERIFY_MISMATCH);
         return;
       }
@@ -136,9 +136,9 @@ public final class FetchRouter implements AutoCloseable {
       }
       end(1);
       if (trust.wantsSample()) {
-        verify(index, assembly, block, pushed);
+        verify(index, destination, block, pushed);
       } else {
-        deliver(index, assembly, block, pushed);
+        deliver(index, destination, block, pushed);
       }
     }
 
@@ -166,7 +166,7 @@ public final class FetchRouter implements AutoCloseable {
       }
     }
 
-    private void deliver(int index, Destination assembly, ManagedBuffer block, boolean pushed) {
+    private void deliver(int index, Destination destination, ManagedBuffer block, boolean pushed) {
       task.counts.countRdma(block.size(), pushed);
       try {
         call.blocks().get(index).onArrival(block, new RdmaBlock(call, index, block, trust));
@@ -174,30 +174,30 @@ public final class FetchRouter implements AutoCloseable {
         // Passed on, it would fail the block, and TCP would deliver it a second time.
         incidents.report("A task failed to take a block", e);
       } finally {
-        assembly.handedOver();
+        destination.handedOver();
       }
     }
 
-    private void verify(int index, Destination assembly, ManagedBuffer block, boolean pushed) {
+    private void verify(int index, Destination destination, ManagedBuffer block, boolean pushed) {
       FetchCall one = call.only(index);
       BiConsumer<WantedBlock, ManagedBuffer> onCopy =
           (wanted, copy) -> {
             FallbackReason reason = FallbackReason.VERIFY_MISMATCH;
             try {
               if (trust.confirms(call.describe(index), block, copy)) {
-                deliver(index, assembly, block, pushed);
+                deliver(index, destination, block, pushed);
                 return;
               }
             } catch (IOException e) {
               incidents.report("Can't compare a block with its TCP copy, so the copy is used", e);
               reason = FallbackReason.LOCAL_ERROR;
             }
-            assembly.discard();
+            destination.discard();
             deliverTcp(wanted, copy, reason, task);
           };
       BiConsumer<WantedBlock, Throwable> onFailure =
           (wanted, cause) -> {
-            assembly.discard();
+            destination.discard();
             wanted.onFailure(cause);
           };
       tcpTurns.run(one, onFailure, () -> one.fetchOverTcp(onCopy, onFailure));

@@ -21,7 +21,7 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
 
   private final FetchRouter router;
   private final TaskFetches task;
-  private final RdmaArrivals named = new RdmaArrivals();
+  private final RdmaArrivals arrivals = new RdmaArrivals();
 
   RdmaBlockStoreClient(FetchRouter router, BlockStoreClient tcp, TaskFetches task) {
     super(tcp);
@@ -37,16 +37,16 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
       String[] blockIds,
       BlockFetchingListener listener,
       @Nullable DownloadFileManager downloads) {
-    List<WantedBlock> blocks = Stream.of(blockIds).map(id -> named.want(id, listener)).toList();
+    List<WantedBlock> blocks = Stream.of(blockIds).map(id -> arrivals.want(id, listener)).toList();
     router.fetch(
         new FetchCall(tcp, host, port, execId, blocks, BlockNames.parse(blockIds), downloads),
-        named.failedToDecode(blockIds),
+        arrivals.failedToDecode(blockIds),
         task);
   }
 
   /** Spark's iterator has come to this block. Null unless RDMA brought it. */
   public @Nullable RdmaBlock open(BlockId id) {
-    return named.open(id::name);
+    return arrivals.open(id::name);
   }
 
   @Override
@@ -59,7 +59,7 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
       int reduceId,
       long checksum,
       String algorithm) {
-    RdmaBlock block = named.find(new ShuffleBlockId(shuffleId, mapId, reduceId).name());
+    RdmaBlock block = arrivals.find(new ShuffleBlockId(shuffleId, mapId, reduceId).name());
     try {
       if (block != null && block.differsFromTcpCopy()) {
         return Cause.NETWORK_ISSUE;
@@ -75,6 +75,6 @@ public final class RdmaBlockStoreClient extends ForwardingClient {
   @Override
   public void close() {
     task.end();
-    named.closeCurrent();
+    arrivals.closeCurrent();
   }
 }
