@@ -121,7 +121,6 @@ public final class RawPeer implements AutoCloseable {
     requests.append(1, Opcode.SEND, region, 0, message.position(), 0, 0, 0);
     requests.postChain(queuePair);
     assertThat(awaitCompletions(2)).isTrue();
-
     return LocateReply.decode(buffer.slice(slotStart, LocateReply.sizeBytes(1)), slot, 1)
         .locations()
         .get(0);

@@ -65,7 +65,6 @@ class ConnectionContractTest extends Contract {
       expected.put("ah_attr.grh.traffic_class", 104);
     }
     for (Node node : List.of(reader, server)) {
-
       // A server posts little. Real devices round depths up.
       int sends = node == reader ? 31 : 16;
       int receives = limits.sharedReceives() > 0 && !limits.iwarp() ? 63 : Message.MAX_OUTSTANDING;

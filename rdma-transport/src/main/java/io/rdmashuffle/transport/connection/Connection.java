@@ -90,7 +90,6 @@ public final class Connection {
   }
 
   public void send(Slab source, int offset, int length, Work work) {
-
     post(Opcode.SEND, source, offset, length, 0, 0, 0, work);
   }
 

@@ -51,7 +51,6 @@ public final class Connections implements AutoCloseable {
   private final Map<Integer, Connection> byQueuePair = new HashMap<>();
   private final Deque<Connection> justClosed = new ArrayDeque<>();
   private final Map<Connection, Closing> closing = new HashMap<>();
-
   private int lastSerial;
 
   /** {@code unpinMapOutput} makes room for a queue, and says whether there was any to make. */
@@ -102,7 +101,6 @@ public final class Connections implements AutoCloseable {
       queuePair = newQueuePair(connection);
     } catch (VerbsException e) {
       // Unpinned output can still be pushed, whereas without a queue nothing moves.
-
       if (!e.isOutOfMemory() || !unpinMapOutput.getAsBoolean()) {
         throw e;
       }

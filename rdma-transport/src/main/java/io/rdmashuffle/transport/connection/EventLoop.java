@@ -20,7 +20,6 @@ public final class EventLoop {
   private final AsyncEvents asyncEvents;
   private final List<Role> roles;
   private volatile boolean stopped;
-
   private long nextCheck = System.nanoTime();
   private long nextTick = nextCheck;
 
@@ -61,8 +60,7 @@ public final class EventLoop {
             handleDescriptors(0);
           }
         } else if (!completions.arm()) {
-          // Arming covers only later completions, so one more poll came between that and this
-          // sleep.
+          // Arming covers only later completions, so one more poll came before this sleep.
           handleDescriptors((int) TimeUnit.NANOSECONDS.toMillis(nextTick - now) + 1);
         }
       }

@@ -27,7 +27,6 @@ import javax.crypto.spec.SecretKeySpec;
  * request and the accept. Both are HMAC-SHA256, cut short. For one thread.
  */
 public final class Handshake {
-
   private static final int VERSION = 2;
   private static final int CAN_USE_IMMEDIATE = 1;
   private static final int MAC_BYTES = 24;

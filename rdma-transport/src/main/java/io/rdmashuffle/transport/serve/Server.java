@@ -110,9 +110,7 @@ public final class Server implements Role, AutoCloseable {
   private void answer(ReaderSession session, ReaderSession.Reply reply) {
     Message.Request request = reply.request;
     Slab buffer = reply.staging;
-    // A request queued behind a stalled disk would only time out. Answered now, it goes to TCP at
-    // once.
-
+    // Queued behind a stalled disk, a request would only time out. Answered now, it goes to TCP.
     boolean stuck = io.areAllStuck();
     if (stuck) {
       incidents.report(
@@ -151,7 +149,6 @@ public final class Server implements Role, AutoCloseable {
     long leaseNanos = host.lease().toNanos();
     if (sessions.size() > host.idleConnectionBound()) {
       // Live readers close idle connections sooner than this, so it finds those that have died.
-
       sessions.stream()
           .filter(session -> session.isIdleFor(host.idleTime().toNanos()))
           .limit(sessions.size() - host.idleConnectionBound())

@@ -27,7 +27,6 @@ enum Call {
   IBV_MODIFY_QP,
   IBV_QUERY_DEVICE,
   IBV_QUERY_PORT,
-
   IBV_REG_MR_IOVA2,
   IBV_WC_STATUS_STR,
   RDMA_ACCEPT,
@@ -80,7 +79,6 @@ enum Call {
   }
 
   private long address() {
-
     if (address == 0) {
       throw new IllegalStateException("the libraries are not loaded");
     }

@@ -23,7 +23,6 @@ public final class CompletionQueue implements AutoCloseable {
 
   final long address;
   private final Context context;
-
   private final Scratch scratch = new Scratch();
   private final long batch;
 

@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
 public final class QueuePair implements AutoCloseable {
   final long address;
   private final CmId id;
-
   private final int number;
 
   /** {@code receiveDepth} counts only where there is no shared queue. */
@@ -38,7 +37,6 @@ public final class QueuePair implements AutoCloseable {
       int receiveDepth)
       throws VerbsException {
     this.id = id;
-
     try (Scratch scratch = new Scratch()) {
       long attributes = scratch.allocate(QP_INIT);
       QP_INIT_TYPE.set(attributes, IBV_QPT_RC);

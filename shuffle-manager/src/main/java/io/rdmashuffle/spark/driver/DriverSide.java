@@ -41,7 +41,6 @@ public final class DriverSide {
   private final SparkEnv env;
   private final SparkSettings settings;
   private final LogEvents events;
-
   private final ExecutorRegistry registry = new ExecutorRegistry(this::onFailedStart);
   private final ClusterStats stats = new ClusterStats(System.currentTimeMillis());
   private final MessageEndpoint endpoint;

@@ -32,16 +32,13 @@ public final class RouteRule {
           FallbackReason.TIMEOUT);
 
   private final Supplier<Status> status;
-
   private final ExecutorLocator executors;
   private final @Nullable ServiceLocator services;
 
   /** {@code services} is null unless the application uses external shuffle services. */
   public RouteRule(
       Supplier<Status> status, ExecutorLocator executors, @Nullable ServiceLocator services) {
-
     this.status = status;
-
     this.executors = executors;
     this.services = services;
   }

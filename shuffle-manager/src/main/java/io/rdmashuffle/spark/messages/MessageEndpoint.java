@@ -54,8 +54,7 @@ public final class MessageEndpoint implements AutoCloseable {
       if (found == null) {
         driver = found = RpcUtils.makeDriverRef(DRIVER_NAME, env.conf(), env.rpcEnv());
       }
-      // An executor has no address. Only a reference that Spark itself has carried leads back to
-      // it.
+      // An executor has no address. Only a reference that Spark has carried leads back to it.
       Object request = message instanceof Message.Publish ? new Tuple2<>(bytes, self) : bytes;
       return Envelope.open(found.askSync(request, ClassTag.<byte[]>apply(byte[].class)));
     } catch (Exception e) {

@@ -35,7 +35,6 @@ public final class ClusterStats implements Source {
   private final Map<String, Message.Report> live = new HashMap<>();
   private final Map<String, Counts> countsByExecutor = new HashMap<>();
   private final Set<String> removed = Collections.newSetFromMap(new LRUMap<>(MAX_REMOVED));
-
   private final Map<List<Integer>, StageTraffic> stages = new LRUMap<>(MAX_LISTED);
   private final Map<Long, StageTraffic> queries = new LRUMap<>(MAX_LISTED);
   private final Timeline timeline;

@@ -35,7 +35,6 @@ public final class StageCounter extends SparkListener {
   private final Map<Attempt, StageTraffic> recent = new LRUMap<>(1000);
 
   public StageCounter(ClusterStats stats, Consumer<StageTraffic> onStage) {
-
     this.stats = stats;
     this.onStage = onStage;
   }
