@@ -67,6 +67,11 @@ public final class Benchmark {
 
   private static String chooseDevice(Options options) throws IOException, InterruptedException {
     String device = options.device();
+    if (options.needsGuest() && GIVEN_DEVICE.isEmpty()) {
+      require(
+          device.isEmpty(), "disk runs on the simulated device, in a guest: leave out --device");
+      return "soft-roce";
+    }
     if (device.isEmpty()) {
       boolean onHost =
           !GIVEN_DEVICE.isEmpty()
@@ -132,6 +137,10 @@ public final class Benchmark {
     }
     if (suites.contains("link")) {
       compile("file_costs.c", "file-costs.so", "-D_GNU_SOURCE", "-shared", "-fPIC");
+    }
+    if (options.needsGuest() && GIVEN_DEVICE.isEmpty()) {
+      // Builds the device here, where the compiler is quick.
+      new Command(ROOT.resolve("bin/with-device"), "simulated", "true").run();
     }
     if (suites.contains("comet")) {
       new Command(ROOT.resolve("integration-tests/releases"), Suites.SPARK_WITH_COMET).run();

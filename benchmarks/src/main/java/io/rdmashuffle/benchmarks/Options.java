@@ -37,6 +37,8 @@ record Options(
                 situations, which include pushed, no-device, encrypted and encrypted-no-device: jobs-pinned,
                 or jobs-no-device,zstd. Under encrypted, the plugin also takes turns with no encryption
         comet   the table jobs beside stock Spark and Comet, on Spark 4.1 and Java 21
+        disk    a shuffle of three times the page cache, on a slow disk in a guest, beside stock; about 15 minutes.
+                disk-job is one whole Spark job there, in about 10
         scale   many peers at once; takes its own arguments
 
       Options
@@ -64,7 +66,7 @@ record Options(
         spark.benchmark.dir      where the Parquet files go; every executor must reach it (the temporary folder)
 
       Settings of link, for --conf
-        spark.benchmark.case        only the cases whose titles match this pattern, such as '400.*push'
+        spark.benchmark.case        only the cases whose titles match this pattern, such as '400.*push'; also for disk
         spark.benchmark.wakeMicros  the time to wake a thread (10)
         spark.benchmark.diskMicros  the time to read up to 128 KiB from a disk (100)
         spark.benchmark.cachedGBps  the rate of reading a cached file (8)
@@ -85,6 +87,10 @@ record Options(
     boolean hasJobs = suites.stream().anyMatch(suite -> suite.matches("jobs-.*|comet"));
     require(
         java.equals("25") || !suites.contains("comet"), "comet runs on Java 21: leave out --java");
+    long inGuest = suites.stream().filter(suite -> suite.startsWith("disk")).count();
+    require(
+        inGuest == 0 || inGuest == suites.size(),
+        "disk and disk-job need a guest of their own: name no other suite");
     require(baseline.isEmpty() || hasJobs, "--baseline is only for jobs and comet");
   }
 
@@ -106,7 +112,8 @@ record Options(
           settings.add(setting);
         }
         // serve is the other end of blocks and wire, which start it themselves.
-        case "blocks", "wire", "link", "heap", "copy", "comet", "serve" -> suites.add(word);
+        case "blocks", "wire", "link", "heap", "copy", "comet", "disk", "disk-job", "serve" ->
+            suites.add(word);
         case "jobs" -> suites.addAll(JOBS);
         default -> suites.addAll(situationsOf(word));
       }
@@ -144,6 +151,11 @@ record Options(
       suites.add("jobs-" + situation);
     }
     return suites;
+  }
+
+  /** Only there may memory and a disk's speed be limited. */
+  boolean needsGuest() {
+    return suites.get(0).startsWith("disk");
   }
 
   boolean leavesThisHost() {

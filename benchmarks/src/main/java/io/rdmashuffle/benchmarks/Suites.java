@@ -18,6 +18,7 @@ final class Suites {
   static final String SPARK_WITH_COMET = "spark_2.13-4.1.4-comet";
 
   private static final String PACKAGE = "io.rdmashuffle.benchmarks.";
+  private static final List<String> SIMULATED = List.of(ROOT + "/bin/with-device", "simulated");
   private static final List<String> SHORT_LIVED =
       List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
 
@@ -62,6 +63,16 @@ final class Suites {
           new Command(
               "env", "LD_PRELOAD=" + TARGET + "/file-costs.so", jvm(), PACKAGE + "link.LinkSuite");
       case "copy" -> copy();
+      // The heap must be there before the cache is limited.
+      case "disk" ->
+          new Command(
+              SIMULATED,
+              jvm(),
+              "-Xms512m",
+              "-Xmx512m",
+              "-XX:+AlwaysPreTouch",
+              PACKAGE + "disk.DiskSuite");
+      case "disk-job" -> diskJob();
       case "comet" -> jobs(suite, "SPARK_FLAVOUR=" + SPARK_WITH_COMET, "JAVA_HOME=" + homeOf("21"));
       // Or the figures would be labelled with a device that they never used.
       case "jobs-no-device", "jobs-encrypted-no-device" ->
@@ -80,6 +91,22 @@ final class Suites {
         suite,
         options.master(),
         baselineJar);
+  }
+
+  private Command diskJob() {
+    return new Command(
+        SIMULATED,
+        List.of("env", "JAVA_HOME=" + javaHome, ROOT + "/integration-tests/spark-submit"),
+        options.settings().stream().flatMap(setting -> Stream.of("--conf", setting)).toList(),
+        "--driver-java-options",
+        "%s '-Dbenchmark.root=%s' -Dbenchmark.quick=%s"
+            .formatted(String.join(" ", SHORT_LIVED), ROOT, options.quick()),
+        "--jars",
+        ROOT
+            + "/shuffle-manager/target/rdma-shuffle-spark.jar,"
+            + ROOT
+            + "/integration-tests/target/jobs.jar",
+        List.of("--class", PACKAGE + "disk.DiskJob", TARGET + "/benchmarks.jar"));
   }
 
   private Command copy() throws IOException {

@@ -27,9 +27,20 @@ final class HadoopSettings {
   /** Hadoop's handler loads mapred-site.xml only as it starts, which is after we have. */
   static Optional<RdmaPolicy> readForNodeManager(
       org.apache.hadoop.conf.Configuration conf, Logger log) {
+    return read(withSiteFile(conf), log);
+  }
+
+  /** Whether a NodeManager may use the plugin at all, if only for HTTP. */
+  static boolean isOnForNodeManager(org.apache.hadoop.conf.Configuration conf) {
+    return RdmaPolicy.of(parse(withSiteFile(conf))).isPresent()
+        && HadoopRelease.objection().isEmpty();
+  }
+
+  private static org.apache.hadoop.conf.Configuration withSiteFile(
+      org.apache.hadoop.conf.Configuration conf) {
     var files = new org.apache.hadoop.conf.Configuration(conf);
     files.addResource("mapred-site.xml");
-    return read(files, log);
+    return files;
   }
 
   /** If so, {@link #read} would allow RDMA without requiring it, and have nothing to say. */
@@ -43,22 +54,25 @@ final class HadoopSettings {
     return conf.getBoolean(MRConfig.SHUFFLE_SSL_ENABLED_KEY, MRConfig.SHUFFLE_SSL_ENABLED_DEFAULT);
   }
 
-  /** Empty, with the reason logged, if the settings or this Hadoop rule out RDMA. */
-  static Optional<RdmaPolicy> read(org.apache.hadoop.conf.Configuration conf, Logger log) {
+  private static Configuration parse(org.apache.hadoop.conf.Configuration conf) {
     Map<String, String> values = new HashMap<>(conf.getPropsWithPrefix(PREFIX));
     // Hadoop takes whole numbers in hex too.
     values.replaceAll(
         (key, text) ->
             HEX.matcher(text).matches() ? Long.toString(conf.getLong(PREFIX + key, 0)) : text);
-    Configuration ours =
-        new Configuration(
-            PREFIX,
-            values,
-            TraditionalBinaryPrefix::string2long,
-            // No key has that name, so Hadoop parses the text as its default.
-            time ->
-                Duration.ofNanos(
-                    conf.getTimeDuration(PREFIX, time, TimeUnit.SECONDS, TimeUnit.NANOSECONDS)));
+    return new Configuration(
+        PREFIX,
+        values,
+        TraditionalBinaryPrefix::string2long,
+        // No key has that name, so Hadoop parses the text as its default.
+        time ->
+            Duration.ofNanos(
+                conf.getTimeDuration(PREFIX, time, TimeUnit.SECONDS, TimeUnit.NANOSECONDS)));
+  }
+
+  /** Empty, with the reason logged, if the settings or this Hadoop rule out RDMA. */
+  static Optional<RdmaPolicy> read(org.apache.hadoop.conf.Configuration conf, Logger log) {
+    Configuration ours = parse(conf);
     RdmaPolicy policy = RdmaPolicy.of(ours).orElse(null);
     if (policy == null) {
       log.info("RDMA is off, using HTTP: {}mode is off.", PREFIX);

@@ -27,6 +27,7 @@ import javax.crypto.SecretKey;
 import org.apache.hadoop.mapred.ShuffleHandler;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.security.SecureShuffleUtils;
+import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,9 +53,12 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
             .map(policy -> RdmaService.start(policy, Host.ofService(), LOG::info, LOG::warn))
             .orElse(null);
     super.serviceStart();
-    if (service == null) {
+    if (!HadoopSettings.isOnForNodeManager(getConfig())) {
       return;
     }
+    DefaultMetricsSystem.instance()
+        .register(
+            ReadAheadHandler.METRICS_NAME, "Reading of map outputs", ReadAheadHandler.METRICS);
     for (Channel channel : allChannels) {
       if (channel instanceof ServerChannel) {
         // Added from another thread, it would miss connections until the loop had noticed it.
@@ -76,6 +80,7 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
     if (service != null) {
       service.close();
     }
+    DefaultMetricsSystem.instance().unregisterSource(ReadAheadHandler.METRICS_NAME);
     super.serviceStop();
   }
 
@@ -128,14 +133,15 @@ public final class RdmaShuffleHandler extends ShuffleHandler {
     }
   }
 
-  /** Once Hadoop has set up a connection, adds us where its requests are whole. */
+  /** Once Hadoop has set up a connection, adds us where its requests and segments are whole. */
   private final class Installer extends ChannelInboundHandlerAdapter {
     @Override
     public void channelActive(ChannelHandlerContext context) {
       ChannelHandlerContext aggregator = context.pipeline().context(HttpObjectAggregator.class);
-      if (aggregator != null) {
+      if (aggregator != null && service != null) {
         context.pipeline().addAfter(aggregator.name(), "rdma", new Answerer());
       }
+      context.pipeline().addLast(new ReadAheadHandler());
       context.fireChannelActive().pipeline().remove(this);
     }
   }

@@ -24,6 +24,7 @@ class ArchitectureTest {
                     "io.rdmashuffle.mapreduce..",
                     "io.rdmashuffle.transport",
                     "io.rdmashuffle.transport.api",
+                    "io.rdmashuffle.transport.files",
                     "java..",
                     "javax.crypto..",
                     "org.apache.hadoop..",

@@ -27,7 +27,8 @@ public final class HandlerHost implements AutoCloseable {
 
   HandlerHost(String folder, ShuffleHandler handler) {
     this.handler = handler;
-    // Frees the name for another handler in this process.
+    // Frees the names for another handler in this process.
+    DefaultMetricsSystem.instance().unregisterSource(ReadAheadHandler.METRICS_NAME);
     DefaultMetricsSystem.instance().unregisterSource("ShuffleMetrics");
     Configuration conf = new Configuration();
     conf.setInt(ShuffleHandler.SHUFFLE_PORT_CONFIG_KEY, 0);

@@ -2,11 +2,14 @@ package io.rdmashuffle.mapreduce;
 
 import static io.rdmashuffle.mapreduce.MapFiles.JOB;
 import static io.rdmashuffle.mapreduce.MapFiles.secretOf;
+import static io.rdmashuffle.testing.ColdReads.BLOCK_BYTES;
+import static io.rdmashuffle.testing.ColdReads.PARTITIONS;
 import static io.rdmashuffle.testing.Fabric.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rdmashuffle.testing.ColdReads;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.Isolation;
 import io.rdmashuffle.testing.Isolation.Tenant;
@@ -17,11 +20,14 @@ import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.net.URL;
 import java.net.URLConnection;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import javax.crypto.SecretKey;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.IndexRecord;
@@ -30,6 +36,7 @@ import org.apache.hadoop.mapred.SpillRecord;
 import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TypeConverter;
+import org.apache.hadoop.mapreduce.security.SecureShuffleUtils;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
 import org.junit.jupiter.api.AfterEach;
@@ -169,6 +176,41 @@ class HandlerTest {
           .isEqualTo(6);
       assertThat(TestDevice.status()).containsEntry("reads", 0L);
     }
+  }
+
+  @Test
+  void coldSegmentsAreReadAheadForHttp() throws Exception {
+    Path output =
+        fabric.outputs.folder().resolve("usercache/user/appcache/application_1_0001/output/" + MAP);
+    byte[] data = new byte[PARTITIONS * BLOCK_BYTES];
+    new Random(1).nextBytes(data);
+    Files.write(output.resolve("file.out"), data);
+    SpillRecord index = new SpillRecord(PARTITIONS);
+    for (int reducer = 0; reducer < PARTITIONS; reducer++) {
+      index.putIndex(new IndexRecord((long) reducer * BLOCK_BYTES, 1, BLOCK_BYTES), reducer);
+    }
+    index.writeToFile(new org.apache.hadoop.fs.Path(output + "/file.out.index"), new JobConf());
+    ColdReads.checkThatExtentsAreRead(
+        output.resolve("file.out"),
+        reducer -> {
+          URL url =
+              URI.create(
+                      "http://%s/mapOutput?job=%s&reduce=%d&map=%s"
+                          .formatted(host.address(), JOB, reducer, MAP))
+                  .toURL();
+          URLConnection http = url.openConnection();
+          http.setRequestProperty(
+              "UrlHash",
+              SecureShuffleUtils.hashFromString(
+                  SecureShuffleUtils.buildMsgFrom(url), secretOf(JOB)));
+          http.setRequestProperty("name", "mapreduce");
+          http.setRequestProperty("version", "1.0.0");
+          try (InputStream answer = http.getInputStream()) {
+            assertThat(answer.readAllBytes())
+                .endsWith(
+                    Arrays.copyOfRange(data, reducer * BLOCK_BYTES, (reducer + 1) * BLOCK_BYTES));
+          }
+        });
   }
 
   /** ME stands for the files' owner. */

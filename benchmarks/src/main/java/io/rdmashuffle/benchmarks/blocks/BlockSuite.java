@@ -68,7 +68,7 @@ public final class BlockSuite {
   }
 
   private static BlockStoreClient newNettyClient() {
-    return Netty.start("127.0.0.1", Server.NO_OUTPUTS);
+    return Netty.start("127.0.0.1", Server.NO_OUTPUTS::find, false);
   }
 
   private void run() throws Exception {

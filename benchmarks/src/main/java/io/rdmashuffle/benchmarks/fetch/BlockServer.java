@@ -75,7 +75,7 @@ public final class BlockServer implements AutoCloseable {
         pushing.transport.remove(Shape.parse(words).shuffleId());
         yield "";
       }
-      case "netty" -> keep(Netty.start(address, outputs)).port();
+      case "netty" -> keep(Netty.start(address, outputs::find, false)).port();
       case "read-loop" -> keep(ReadLoop.serve(address, dataFiles(Shape.parse(words)))).nextLine();
       case "jucx" -> Jucx.serve(address, dataFiles(Shape.parse(words)));
       case "perftest" -> {

@@ -1,8 +1,10 @@
 package io.rdmashuffle.benchmarks.fetch;
 
-import io.rdmashuffle.testing.MapOutputs;
+import io.rdmashuffle.spark.executor.ReadAheadResolver;
+import io.rdmashuffle.transport.api.MapOutputStore.OutputFiles;
 import java.io.File;
 import java.lang.reflect.Proxy;
+import java.util.function.BiFunction;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.BlockDataManager;
 import org.apache.spark.network.netty.NettyBlockTransferService;
@@ -16,20 +18,23 @@ import scala.Option;
 public final class Netty {
   private Netty() {}
 
-  public static NettyBlockTransferService start(String address, MapOutputs outputs) {
+  /** With {@code readsAhead}, it serves as in the plugin's executors. */
+  public static NettyBlockTransferService start(
+      String address, BiFunction<Integer, Long, OutputFiles> outputs, boolean readsAhead) {
     SparkConf conf = new SparkConf().set("spark.app.id", "benchmark");
-    IndexShuffleBlockResolver resolver =
+    IndexShuffleBlockResolver stock =
         new IndexShuffleBlockResolver(conf) {
           @Override
           public File getDataFile(int shuffleId, long mapId, Option<String[]> folders) {
-            return outputs.find(shuffleId, mapId).data().toFile();
+            return outputs.apply(shuffleId, mapId).data().toFile();
           }
 
           @Override
           public File getIndexFile(int shuffleId, long mapId, Option<String[]> folders) {
-            return outputs.find(shuffleId, mapId).index().toFile();
+            return outputs.apply(shuffleId, mapId).index().toFile();
           }
         };
+    IndexShuffleBlockResolver resolver = readsAhead ? new ReadAheadResolver(conf, stock) : stock;
     NettyBlockTransferService service =
         new NettyBlockTransferService(
             conf,

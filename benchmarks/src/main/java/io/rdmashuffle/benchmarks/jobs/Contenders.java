@@ -3,10 +3,10 @@ package io.rdmashuffle.benchmarks.jobs;
 import org.jspecify.annotations.Nullable;
 
 /** The names of those who take turns at a job. */
-final class Contenders {
-  static final String STOCK = "stock";
+public final class Contenders {
+  public static final String STOCK = "stock";
   static final String TUNED = "tuned stock";
-  static final String PLUGIN = "RDMA Shuffle";
+  public static final String PLUGIN = "RDMA Shuffle";
 
   /** Stock Spark at the same work with no exchange. */
   static final String FLOOR = "floor";

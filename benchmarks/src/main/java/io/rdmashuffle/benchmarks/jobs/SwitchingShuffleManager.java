@@ -8,6 +8,7 @@ import java.util.Map;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
@@ -24,7 +25,7 @@ import scala.Option;
  */
 public final class SwitchingShuffleManager extends SortShuffleManager {
   /** A job's local property: one of the {@link Contenders}. */
-  static final String CONTENDER = "benchmark.contender";
+  public static final String CONTENDER = "benchmark.contender";
 
   /** A job's local property: {@code true} to drop each map output from the page cache. */
   static final String COLD = "benchmark.cold";
@@ -43,6 +44,7 @@ public final class SwitchingShuffleManager extends SortShuffleManager {
   private final SparkConf conf;
   private final SparkConf untuned;
   private final RdmaShuffleManager plugin;
+  private volatile boolean isPluginsTurn;
 
   public SwitchingShuffleManager(SparkConf conf, boolean isDriver) {
     super(conf);
@@ -91,6 +93,12 @@ public final class SwitchingShuffleManager extends SortShuffleManager {
         : super.getReader(handle, startMap, endMap, startPartition, endPartition, context, metrics);
   }
 
+  /** Spark's TCP server finds blocks through this. */
+  @Override
+  public IndexShuffleBlockResolver shuffleBlockResolver() {
+    return isPluginsTurn ? plugin.shuffleBlockResolver() : super.shuffleBlockResolver();
+  }
+
   private void evict(int shuffleId, long mapId) {
     PageCache.evict(shuffleBlockResolver().getDataFile(shuffleId, mapId));
     PageCache.evict(shuffleBlockResolver().getIndexFile(shuffleId, mapId, Option.empty()));
@@ -98,6 +106,7 @@ public final class SwitchingShuffleManager extends SortShuffleManager {
 
   /** Spark reads these settings anew for each shuffle and task, and one job runs at a time. */
   private void tuneFor(@Nullable String contender) {
+    isPluginsTurn = isPlugin(contender);
     TUNING.forEach(
         (key, value) -> {
           if (TUNED.equals(contender)) {

@@ -45,7 +45,7 @@ public final class WireSuite {
   public static void main(String[] command) throws Exception {
     try (Server server = new Server(command);
         StandaloneExecutor reader = server.newReader();
-        BlockStoreClient netty = Netty.start("127.0.0.1", Server.NO_OUTPUTS)) {
+        BlockStoreClient netty = Netty.start("127.0.0.1", Server.NO_OUTPUTS::find, false)) {
       Report report = new Report("wire", reader.status.device());
       List<Shape> shapes =
           (Report.QUICK ? Stream.of(256) : Stream.of(1024, 256, 64))

@@ -6,20 +6,28 @@ import java.nio.file.Path;
 
 /** One block of a file, which stays open, and readable though deleted, until this is closed. */
 public final class FileRange implements AutoCloseable {
+  interface Source {
+    void read(ByteBuffer target, long position, long blockBytes) throws IOException;
+  }
+
   private final SharedFile file;
+  private final Source source;
   private final long start;
   private final long length;
 
   /** Takes over one reference to the file. */
-  FileRange(SharedFile file, long start, long length) {
+  FileRange(SharedFile file, Source source, long start, long length) {
+    this.source = source;
     this.file = file;
     this.start = start;
     this.length = length;
   }
 
-  /** For a file that has no index, such as a downloaded block. */
+  /** For a file that is no map output, such as a downloaded block or a spill. */
   public static FileRange open(Path file, long start, long length) throws IOException {
-    return new FileRange(new SharedFile(file, null), start, length);
+    SharedFile opened = new SharedFile(file, null);
+    return new FileRange(
+        opened, (target, position, blockBytes) -> opened.read(target, position), start, length);
   }
 
   public long length() {
@@ -28,7 +36,7 @@ public final class FileRange implements AutoCloseable {
 
   /** Fills what remains of the target, from that offset in the block. No interrupt stops it. */
   public void read(ByteBuffer target, long offset) throws IOException {
-    file.read(target, start + offset);
+    source.read(target, start + offset, length);
   }
 
   @Override

@@ -15,9 +15,10 @@ public final class Index implements AutoCloseable {
   /** Rows up to this far apart are fetched in one read. */
   private static final int NEAR_BYTES = 256;
 
-  record Extent(long start, long length) {}
+  record Span(long start, long length) {}
 
   private final SharedFile file;
+  private final ReadAhead ahead;
   private final IndexFormat format;
   private final long sizeBytes;
   private final long dataBytes;
@@ -28,6 +29,7 @@ public final class Index implements AutoCloseable {
     this.format = format;
     this.dataBytes = dataBytes;
     file = new SharedFile(path, owner);
+    ahead = new ReadAhead(file, path.toString());
     try {
       sizeBytes = file.size();
     } catch (IOException e) {
@@ -57,14 +59,14 @@ public final class Index implements AutoCloseable {
   /** Copies the index to the heap, and closes its file. */
   ByteBuffer load() throws IOException {
     ByteBuffer rows = ByteBuffer.allocate((int) sizeBytes);
-    file.read(rows, 0);
+    ahead.read(rows, 0, Long.MAX_VALUE);
     file.close();
     loaded = rows;
     return rows;
   }
 
   /** Checks the request against the index, and the index against the data. */
-  Extent extentOf(int start, int end) throws IOException {
+  Span spanOf(int start, int end) throws IOException {
     if (start < 0 || start > end || end > partitions || sizeBytes < Long.BYTES) {
       throw new IOException("the index has no such partitions");
     }
@@ -77,21 +79,25 @@ public final class Index implements AutoCloseable {
     }
     if (last - first <= NEAR_BYTES) {
       rows = ByteBuffer.allocate((int) (last - first) + Long.BYTES);
-      file.read(rows, first);
+      read(rows, first);
     } else {
       rows = ByteBuffer.allocate(2 * Long.BYTES);
-      file.read(rows.limit(Long.BYTES), first);
-      file.read(rows.limit(2 * Long.BYTES), last);
+      read(rows.limit(Long.BYTES), first);
+      read(rows.limit(2 * Long.BYTES), last);
     }
     return checked(
         offset(start, rows.getLong(0)), offset(end, rows.getLong(rows.limit() - Long.BYTES)));
   }
 
-  private Extent checked(long from, long to) throws IOException {
+  private void read(ByteBuffer rows, long position) throws IOException {
+    ahead.read(rows, position, rows.remaining());
+  }
+
+  private Span checked(long from, long to) throws IOException {
     if (from < 0 || from > to || to > dataBytes) {
       throw new IOException("the index does not match the data");
     }
-    return new Extent(from, to - from);
+    return new Span(from, to - from);
   }
 
   /** Where a partition starts, or the last one ends, given the first long of that row. */

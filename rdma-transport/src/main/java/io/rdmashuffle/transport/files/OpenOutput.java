@@ -14,12 +14,19 @@ final class OpenOutput implements AutoCloseable {
       new Semaphore((int) Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 128));
 
   private final SharedFile data;
+  private final FileRange.Source blocks;
   private final Index index;
   private final AtomicInteger references = new AtomicInteger(1);
   private int loadedBytes;
 
   OpenOutput(MapOutputStore.OutputFiles files) throws IOException {
     data = new SharedFile(files.data(), files.owner());
+    ReadAhead ahead = new ReadAhead(data, files.data().toString());
+    blocks =
+        (target, position, blockBytes) -> {
+          DiskUse.ASKED_BYTES.add(target.remaining());
+          ahead.read(target, position, blockBytes);
+        };
     try {
       index = new Index(files.index(), files.owner(), files.format(), data.size());
     } catch (IOException | RuntimeException e) {
@@ -41,8 +48,8 @@ final class OpenOutput implements AutoCloseable {
   }
 
   FileRange rangeOf(int start, int end) throws IOException {
-    Index.Extent extent = index.extentOf(start, end);
-    return new FileRange(data.retain(), extent.start(), extent.length());
+    Index.Span span = index.spanOf(start, end);
+    return new FileRange(data.retain(), blocks, span.start(), span.length());
   }
 
   OpenOutput retain() {

@@ -1,6 +1,5 @@
 package io.rdmashuffle.spark.compat;
 
-import com.codahale.metrics.MetricSet;
 import java.nio.ByteBuffer;
 import org.apache.spark.network.client.MergedBlockMetaResponseCallback;
 import org.apache.spark.network.client.RpcResponseCallback;
@@ -44,11 +43,6 @@ public abstract class ForwardingHandler extends ExternalBlockHandler {
   @Override
   public void executorRemoved(String executorId, String appId) {
     stock.executorRemoved(executorId, appId);
-  }
-
-  @Override
-  public MetricSet getAllMetrics() {
-    return stock.getAllMetrics();
   }
 
   @Override

@@ -48,6 +48,7 @@ public final class ManagerSide {
   private final BlockStoreClient tcp;
   private final CrossingShuffles crossing;
   private final ShuffleGuards guards;
+  private final IndexShuffleBlockResolver resolver;
 
   /** Null if the codec leaves every shuffle to Spark. */
   private final @Nullable OurPath ours;
@@ -60,6 +61,7 @@ public final class ManagerSide {
   private ManagerSide(
       SparkEnv env, SparkSettings settings, IndexShuffleBlockResolver files, Resources opened) {
     tcp = env.blockManager().blockStoreClient();
+    resolver = new ReadAheadResolver(env.conf(), files);
     ours =
         Compression.of(env.conf())
             .map(
@@ -106,6 +108,11 @@ public final class ManagerSide {
   public static ExecutorStart<ManagerSide> start(SparkConf conf, IndexShuffleBlockResolver files) {
     return new ExecutorStart<>(
         conf, (env, settings, opened) -> new ManagerSide(env, settings, files, opened));
+  }
+
+  /** What Spark should find this executor's blocks with. */
+  public IndexShuffleBlockResolver resolver() {
+    return resolver;
   }
 
   /** {@code stock} is the stock manager's {@code getWriter} for this task. */

@@ -39,10 +39,10 @@ final class RemoteSupply {
   private boolean isAbandoned;
   private long uncountedWaitNanos;
 
-  RemoteSupply(ReaderContext reading, List<List<Address>> byServer) {
+  RemoteSupply(ReaderContext reading, ReadRange range, List<List<Address>> byServer) {
     this.reading = reading;
     this.metrics = reading.metrics();
-    requests = new RequestQueue(reading.settings(), byServer);
+    requests = new RequestQueue(reading.settings(), range, byServer);
     downloads = new Downloads(reading.env().blockManager().diskBlockManager());
   }
 

@@ -2,7 +2,7 @@ package io.rdmashuffle.spark.read;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +20,7 @@ final class RequestQueue {
     private final Server server;
     private final List<Address> toRepeat = new ArrayList<>();
     private int untaken;
+    private long turn;
 
     private Request(Server server, List<Address> blocks, int retries) {
       this.server = server;
@@ -32,6 +33,7 @@ final class RequestQueue {
 
   private static final class Server {
     final Deque<Request> heldBack = new ArrayDeque<>(1);
+    int requests;
     int blocksInFlight;
   }
 
@@ -40,7 +42,7 @@ final class RequestQueue {
   private long bytesInFlight;
   private int requestsInFlight;
 
-  RequestQueue(ReadSettings limits, List<List<Address>> byServer) {
+  RequestQueue(ReadSettings limits, ReadRange range, List<List<Address>> byServer) {
     this.limits = limits;
     List<Request> requests = new ArrayList<>();
     for (List<Address> blocks : byServer) {
@@ -61,9 +63,32 @@ final class RequestQueue {
         }
       }
     }
-    // A random order spreads the tasks' first requests over all servers.
-    Collections.shuffle(requests);
+    if (requests.size() > 1) {
+      sort(requests, convoyOf(range, requests));
+    }
     waiting = new ArrayDeque<>(requests);
+  }
+
+  private Convoy convoyOf(ReadRange range, List<Request> requests) {
+    long bytes = requests.stream().mapToLong(request -> request.bytes).sum();
+    long blocks = requests.stream().mapToLong(request -> request.blocks.size()).sum();
+    Address any = requests.get(0).blocks.get(0);
+    int partitions = range.endPartition() - range.startPartition();
+    return Convoy.of(
+        any.shuffleId(),
+        range.startPartition(),
+        partitions,
+        bytes / blocks * (any.isBatch() ? 1 : partitions),
+        Math.min(
+            limits.maxRequestsInFlight(), limits.maxBytesInFlight() / (bytes / requests.size())));
+  }
+
+  private static void sort(List<Request> requests, Convoy convoy) {
+    for (Request request : requests) {
+      request.turn =
+          convoy.turnOf(request.blocks.get(0).server().executorId(), request.server.requests++);
+    }
+    requests.sort(Comparator.comparingLong(request -> request.turn));
   }
 
   /** The next request that may be sent now, if any. It is then in flight. */

@@ -36,7 +36,7 @@ final class Supply {
         elsewhere.add(blocks);
       }
     }
-    remote = new RemoteSupply(reading, elsewhere);
+    remote = new RemoteSupply(reading, range, elsewhere);
   }
 
   /** Call it before the first block and after taking each, so that fetches run beside decoding. */

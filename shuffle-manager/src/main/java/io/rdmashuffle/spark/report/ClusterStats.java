@@ -7,6 +7,7 @@ import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.Version;
+import io.rdmashuffle.transport.files.DiskUse;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -48,6 +49,9 @@ public final class ClusterStats implements Source {
     }
     for (String name : List.of("pinnedBytes", "connections", "errors")) {
       registry.register(name, (Gauge<Long>) () -> sumOverExecutors(name));
+    }
+    for (DiskUse use : DiskUse.values()) {
+      registry.register(use.label(), (Gauge<Long>) () -> sumOverExecutors(use.label()));
     }
     registry.register("executorsWithoutRdma", (Gauge<Long>) this::executorsWithoutRdma);
   }

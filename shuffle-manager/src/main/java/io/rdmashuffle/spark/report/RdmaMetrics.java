@@ -8,6 +8,7 @@ import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.api.Counter;
 import io.rdmashuffle.transport.api.Incidents;
 import io.rdmashuffle.transport.api.Usage;
+import io.rdmashuffle.transport.files.DiskUse;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -48,6 +49,9 @@ public final class RdmaMetrics implements Source {
                 gauge(
                     "fetchMicros." + rank,
                     () -> (long) fetchMicros.getSnapshot().getValue(quantile)));
+    for (DiskUse use : DiskUse.values()) {
+      gauge(use.label(), use::total);
+    }
     for (Counter counter : Counter.values()) {
       gauge(
           counter.label(),

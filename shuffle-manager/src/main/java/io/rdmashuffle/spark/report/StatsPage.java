@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
+import io.rdmashuffle.transport.files.DiskUse;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.ToLongFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -38,6 +40,7 @@ final class StatsPage {
     if (!roster.pinAdvice().isEmpty()) {
       html.add("<h4>Why push</h4><p>%s</p>", roster.pinAdvice());
     }
+    disks(roster.executors());
     writersAndReaders();
     work("SQL queries", "queries", List.of("Query"), figures.queries());
     work("Stages", "stages", List.of("Stage", "Query"), figures.stages());
@@ -57,6 +60,24 @@ final class StatsPage {
       html.add("<h4>Why TCP</h4>");
       html.table(List.of("Reason", "Bytes", "What to do"), rows);
     }
+  }
+
+  private void disks(List<ExecutorStats> executors) {
+    ToLongFunction<DiskUse> total =
+        use -> executors.stream().mapToLong(executor -> executor.get(use.label())).sum();
+    if (total.applyAsLong(DiskUse.ASKED_BYTES) > 0) {
+      html.add("<h4>Disks</h4>");
+      html.table(
+          List.of("Asked of map outputs", "Read from disk", "Disk reads"),
+          List.of(diskCells(total)));
+    }
+  }
+
+  private static List<String> diskCells(ToLongFunction<DiskUse> values) {
+    return List.of(
+        Sizes.format(values.applyAsLong(DiskUse.ASKED_BYTES)),
+        Sizes.format(values.applyAsLong(DiskUse.DISK_BYTES)),
+        "" + values.applyAsLong(DiskUse.DISK_READS));
   }
 
   private void writersAndReaders() {
@@ -147,6 +168,7 @@ final class StatsPage {
             "TCP",
             "Pinned / budget",
             "Fetch time p50 / p95 / p99",
+            "Asked / from disk / reads",
             "Why TCP"),
         page(rows, EXECUTOR_ROWS, "page"));
   }
@@ -170,6 +192,7 @@ final class StatsPage {
                         String.format(
                             Locale.ROOT, "%.2f", executor.get("fetchMicros." + rank) / 1000.0))
                 .collect(Collectors.joining(" / ", "", " ms")));
+    cells.add(String.join(" / ", diskCells(use -> executor.get(use.label()))));
     cells.add(
         executor.trouble().isEmpty()
             ? reasons(executor.counts())

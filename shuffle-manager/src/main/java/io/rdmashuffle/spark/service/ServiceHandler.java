@@ -1,5 +1,10 @@
 package io.rdmashuffle.spark.service;
 
+import static java.util.Objects.requireNonNull;
+
+import com.codahale.metrics.Gauge;
+import com.codahale.metrics.Metric;
+import com.codahale.metrics.MetricSet;
 import io.rdmashuffle.spark.compat.BlockHandlers;
 import io.rdmashuffle.spark.compat.ForwardingHandler;
 import io.rdmashuffle.spark.compat.SparkRelease;
@@ -12,33 +17,47 @@ import io.rdmashuffle.transport.api.Encryption;
 import io.rdmashuffle.transport.api.Host;
 import io.rdmashuffle.transport.api.RdmaPolicy;
 import io.rdmashuffle.transport.api.Status;
+import io.rdmashuffle.transport.files.DiskUse;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.network.client.RpcResponseCallback;
 import org.apache.spark.network.client.TransportClient;
 import org.apache.spark.network.sasl.SecretKeyHolder;
+import org.apache.spark.network.server.StreamManager;
 import org.apache.spark.network.shuffle.ExternalBlockHandler;
 import org.apache.spark.network.util.TransportConf;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Answers a {@link ServiceQuestion}, and leaves all else to the handler that Spark built. */
+/**
+ * Answers a {@link ServiceQuestion}, reads ahead, and leaves all else to the handler that Spark
+ * built.
+ */
 public final class ServiceHandler extends ForwardingHandler {
   private static final Logger LOG = LoggerFactory.getLogger(ServiceHandler.class);
 
-  private final RdmaService service;
+  /** Null if encryption rules out RDMA. */
+  private final @Nullable RdmaService service;
+
+  private final StreamManager streams;
   private final @Nullable SecretKeyHolder secrets;
 
   private ServiceHandler(
-      ExternalBlockHandler stock, RdmaService service, @Nullable SecretKeyHolder secrets) {
+      ExternalBlockHandler stock,
+      @Nullable RdmaService service,
+      @Nullable SecretKeyHolder secrets) {
     super(stock);
     this.service = service;
     this.secrets = secrets;
+    streams = new ReadAheadStreams(stock.getStreamManager());
   }
 
   /**
-   * The stock handler itself if RDMA must not be used. Without authentication there are no secrets.
+   * The stock handler itself if the plugin must not be used. Without authentication there are no
+   * secrets.
    */
   public static ExternalBlockHandler around(
       ExternalBlockHandler stock,
@@ -57,7 +76,7 @@ public final class ServiceHandler extends ForwardingHandler {
     if (objection.isPresent()) {
       policy.enforce("the shuffle service", objection.get());
       LOG.warn("RDMA is off for the shuffle service, using TCP: {}", objection.get());
-      return stock;
+      return SparkRelease.objection().isPresent() ? stock : new ServiceHandler(stock, null, null);
     }
     return new ServiceHandler(
         stock, RdmaService.start(policy, Host.ofService(), LOG::info, LOG::warn), secrets);
@@ -74,6 +93,7 @@ public final class ServiceHandler extends ForwardingHandler {
   @Override
   public void receive(TransportClient client, ByteBuffer message, RpcResponseCallback callback) {
     ServiceQuestion.decode(message)
+        .filter(question -> service != null)
         .ifPresentOrElse(
             question -> answer(client, question, callback),
             () -> stock.receive(client, message, callback));
@@ -87,7 +107,7 @@ public final class ServiceHandler extends ForwardingHandler {
       throw new SecurityException(client.getClientId() + " may not read the output of " + id);
     }
     var unused =
-        service
+        requireNonNull(service)
             .admit(
                 question.credentials(secret),
                 new ServiceOutputs(
@@ -105,7 +125,23 @@ public final class ServiceHandler extends ForwardingHandler {
   @Override
   public void applicationRemoved(String appId, boolean cleanupLocalDirs) {
     stock.applicationRemoved(appId, cleanupLocalDirs);
-    service.release(appId);
+    if (service != null) {
+      service.release(appId);
+    }
+  }
+
+  @Override
+  public StreamManager getStreamManager() {
+    return streams;
+  }
+
+  @Override
+  public MetricSet getAllMetrics() {
+    Map<String, Metric> metrics = new HashMap<>(stock.getAllMetrics().getMetrics());
+    for (DiskUse use : DiskUse.values()) {
+      metrics.put(use.label(), (Gauge<Long>) use::total);
+    }
+    return () -> metrics;
   }
 
   @Override

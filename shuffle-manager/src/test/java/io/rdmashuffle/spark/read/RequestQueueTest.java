@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rdmashuffle.spark.read.RequestQueue.Request;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.spark.storage.BlockManagerId;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.RepetitionInfo;
+import org.junit.jupiter.api.Test;
 import scala.Option;
 
 class RequestQueueTest {
@@ -38,7 +42,7 @@ class RequestQueueTest {
       }
       byServer.add(blocks);
     }
-    RequestQueue queue = new RequestQueue(limits, byServer);
+    RequestQueue queue = new RequestQueue(limits, new ReadRange(0, 40, 0, 1), byServer);
     List<InFlight> inFlight = new ArrayList<>();
     List<Address> taken = new ArrayList<>();
 
@@ -62,6 +66,65 @@ class RequestQueueTest {
 
     assertThat(taken)
         .containsExactlyInAnyOrderElementsOf(byServer.stream().flatMap(List::stream).toList());
+  }
+
+  /** The servers in the order of a reducer's requests. Sizes vary, as in maps' statuses. */
+  private static List<String> visits(int partition, int servers, int maps, int blockBytes) {
+    SplittableRandom random = new SplittableRandom(partition);
+    List<List<Address>> byServer = new ArrayList<>();
+    for (int i = 0; i < servers; i++) {
+      BlockManagerId server = BlockManagerId.apply("" + i, "host", 1, Option.empty());
+      byServer.add(
+          random
+              .ints(maps, blockBytes / 2, blockBytes * 3 / 2)
+              .mapToObj(bytes -> new Address(server, 3, 0, 0, new int[] {partition}, false, bytes))
+              .toList());
+    }
+    Collections.shuffle(byServer, new Random(partition));
+    ReadSettings limits =
+        new ReadSettings(48 << 20, Integer.MAX_VALUE, Integer.MAX_VALUE, 0, 0, true, true, "");
+    RequestQueue queue =
+        new RequestQueue(limits, new ReadRange(0, maps, partition, partition + 1), byServer);
+    List<String> visits = new ArrayList<>();
+    for (Request request = queue.poll(); request != null; request = queue.poll()) {
+      visits.add(request.blocks.get(0).server().executorId());
+      for (Address block : request.blocks) {
+        queue.onTaken(request, block, false);
+      }
+    }
+    return visits;
+  }
+
+  @Test
+  void neighboursOfSmallBlocksVisitTheServersInOneOrder() {
+    assertThat(
+            IntStream.range(0, 256)
+                .mapToObj(partition -> visits(partition, 20, 20, 5000))
+                .distinct())
+        .hasSize(2);
+    assertThat(
+            IntStream.range(0, 16)
+                .mapToObj(partition -> visits(partition, 20, 4, 1 << 20))
+                .distinct())
+        .hasSize(16);
+  }
+
+  @Test
+  void aConvoyOfLargeRequestsIsNarrowSoThatNoServerIsIdle() {
+    assertThat(
+            IntStream.range(0, 64)
+                .mapToObj(partition -> visits(partition, 10, 1800, 5000))
+                .distinct())
+        .hasSize(4);
+  }
+
+  @Test
+  void convoysBeginAtEveryServerAlike() {
+    Map<String, Long> firsts =
+        IntStream.range(0, 2000)
+            .mapToObj(convoy -> visits(128 * convoy, 10, 4, 5000).get(0))
+            .collect(Collectors.groupingBy(server -> server, Collectors.counting()));
+    assertThat(firsts.values()).hasSize(10).allMatch(convoys -> convoys > 150 && convoys < 250);
   }
 
   private static void checkLimits(ReadSettings limits, List<InFlight> inFlight) {

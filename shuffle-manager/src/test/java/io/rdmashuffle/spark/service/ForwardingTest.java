@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rdmashuffle.spark.fetch.SharedClient;
 import java.lang.reflect.Method;
 import java.util.stream.Stream;
+import org.apache.spark.network.server.StreamManager;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.ExternalBlockHandler;
 import org.junit.jupiter.api.Test;
@@ -15,13 +16,17 @@ class ForwardingTest {
   void everyPublicMethodOfSparksHandlerIsPassedOn() {
     assertThat(inherited(ServiceHandler.class, ExternalBlockHandler.class))
         .as("those that return what the two share, or the wrapper itself")
-        .containsExactlyInAnyOrder(
-            "getBlockResolver", "getStreamManager", "getMergedBlockMetaReqHandler");
+        .containsExactlyInAnyOrder("getBlockResolver", "getMergedBlockMetaReqHandler");
   }
 
   @Test
   void everyPublicMethodOfSparksClientIsPassedOn() {
     assertThat(inherited(SharedClient.class, BlockStoreClient.class)).isEmpty();
+  }
+
+  @Test
+  void everyPublicMethodOfSparksStreamManagerIsPassedOn() {
+    assertThat(inherited(ReadAheadStreams.class, StreamManager.class)).isEmpty();
   }
 
   private static Stream<String> inherited(Class<?> wrapper, Class<?> sparks) {

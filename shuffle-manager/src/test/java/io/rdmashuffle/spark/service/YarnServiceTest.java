@@ -14,6 +14,7 @@ import io.rdmashuffle.spark.discovery.ServiceQuestion;
 import io.rdmashuffle.spark.fetch.FetchRouter;
 import io.rdmashuffle.spark.fetch.Routers;
 import io.rdmashuffle.spark.report.RdmaMetrics;
+import io.rdmashuffle.testing.ColdReads;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.testing.Isolation;
 import io.rdmashuffle.testing.Isolation.Tenant;
@@ -42,6 +43,7 @@ import org.apache.hadoop.yarn.server.api.ApplicationTerminationContext;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.sasl.ShuffleSecretManager;
 import org.apache.spark.network.shuffle.BlockFetchingListener;
+import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.apache.spark.network.shuffle.ExecutorDiskUtils;
 import org.apache.spark.network.shuffle.ExternalBlockStoreClient;
 import org.apache.spark.network.shuffle.protocol.ExecutorShuffleInfo;
@@ -126,8 +128,13 @@ class YarnServiceTest {
    * Executor 7 of the first application, with one map output. Not Spark's default of subfolders.
    */
   private void registerExecutor(String localDir) throws IOException, InterruptedException {
+    registerExecutor(localDir, BLOCK_BYTES);
+  }
+
+  private void registerExecutor(String localDir, long... blockSizes)
+      throws IOException, InterruptedException {
     String[] dirs = {localDir};
-    fabric.outputs.write(0, 1, BLOCK_BYTES);
+    fabric.outputs.write(0, 1, blockSizes);
     MapOutputStore.OutputFiles written = fabric.outputs.find(0, 0);
     for (Map.Entry<String, Path> file :
         Map.of("data", written.data(), "index", written.index()).entrySet()) {
@@ -168,6 +175,46 @@ class YarnServiceTest {
 
   private ByteBuffer block() {
     return fabric.outputs.expected(blocks(0, 1, 0, 1), 0, 0, BLOCK_BYTES);
+  }
+
+  private void checkBlock(BlockStoreClient client, int partition) throws IOException {
+    CompletableFuture<ManagedBuffer> fetched = new CompletableFuture<>();
+    client.fetchBlocks(
+        HOST,
+        PORT,
+        "7",
+        new String[] {"shuffle_0_0_" + partition},
+        new BlockFetchingListener() {
+          @Override
+          public void onBlockFetchSuccess(String id, ManagedBuffer block) {
+            fetched.complete(block.retain());
+          }
+
+          @Override
+          public void onBlockFetchFailure(String id, Throwable cause) {
+            fetched.completeExceptionally(cause);
+          }
+        },
+        null);
+    assertThat(fetched).succeedsWithin(Fabric.PATIENCE);
+    assertThat(fetched.join().nioByteBuffer())
+        .isEqualTo(
+            fabric.outputs.expected(blocks(0, 1, partition, partition + 1), 0, 0, BLOCK_BYTES));
+    fetched.join().release();
+  }
+
+  /** Encryption rules out only RDMA. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void coldBlocksAreReadAheadForTcp(boolean encrypts) throws Exception {
+    start("spark.network.crypto.enabled=" + encrypts);
+    add(APP, secretOf(APP));
+    String[] dirs = {folder + "/local/" + APP};
+    registerExecutor(dirs[0], ColdReads.blockSizes());
+    BlockStoreClient client = client(APP);
+    ColdReads.checkThatExtentsAreRead(
+        Path.of(ExecutorDiskUtils.getFilePath(dirs, 5, "shuffle_0_0_0.data")),
+        partition -> checkBlock(client, partition));
   }
 
   @Test
@@ -227,30 +274,9 @@ class YarnServiceTest {
 
     Node reader = fabric.node(identity);
     RdmaMetrics metrics = new RdmaMetrics(() -> Optional.of(reader.transport), Routers.INCIDENTS);
-    CompletableFuture<ManagedBuffer> fetched = new CompletableFuture<>();
     try (FetchRouter router =
         Routers.of(reader, metrics, 0, "7", fabric.node(frozen, identity), services(APP, APP))) {
-      Routers.client(router, client(APP), metrics)
-          .fetchBlocks(
-              HOST,
-              PORT,
-              "7",
-              new String[] {"shuffle_0_0_0"},
-              new BlockFetchingListener() {
-                @Override
-                public void onBlockFetchSuccess(String id, ManagedBuffer block) {
-                  fetched.complete(block.retain());
-                }
-
-                @Override
-                public void onBlockFetchFailure(String id, Throwable cause) {
-                  fetched.completeExceptionally(cause);
-                }
-              },
-              null);
-      assertThat(fetched).succeedsWithin(Fabric.PATIENCE);
-      assertThat(fetched.join().nioByteBuffer()).isEqualTo(block());
-      fetched.join().release();
+      checkBlock(Routers.client(router, client(APP), metrics), 0);
     } finally {
       thaw.complete(null);
     }

@@ -16,6 +16,7 @@ import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.BaseShuffleHandle;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.ShuffleReadMetricsReporter;
 import org.apache.spark.shuffle.ShuffleReader;
@@ -36,6 +37,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   private final @Nullable CompletableFuture<DriverSide> driver;
   private final boolean isOff;
   private @Nullable ExecutorStart<ManagerSide> executor;
+  private volatile IndexShuffleBlockResolver resolver = super.shuffleBlockResolver();
 
   /** Called by Spark. */
   public RdmaShuffleManager(SparkConf conf, boolean isDriver) {
@@ -121,6 +123,11 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   }
 
   @Override
+  public IndexShuffleBlockResolver shuffleBlockResolver() {
+    return resolver;
+  }
+
+  @Override
   public boolean unregisterShuffle(int shuffleId) {
     try {
       return super.unregisterShuffle(shuffleId);
@@ -155,7 +162,9 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   }
 
   private ExecutorStart<ManagerSide> startExecutor() {
-    return ManagerSide.start(conf, shuffleBlockResolver());
+    ExecutorStart<ManagerSide> start = ManagerSide.start(conf, super.shuffleBlockResolver());
+    start.whenBuilt(side -> resolver = side.resolver());
+    return start;
   }
 
   private synchronized Optional<ExecutorStart<ManagerSide>> executorStart() {
