@@ -37,7 +37,7 @@ record Options(
                 situations, which include pushed, no-device, encrypted and encrypted-no-device: jobs-pinned,
                 or jobs-no-device,zstd. Under encrypted, the plugin also takes turns with no encryption
         comet   the table jobs beside stock Spark and Comet, on Spark 4.1 and Java 21
-        disk    a shuffle of three times the page cache, on a slow disk in a guest, beside stock; about 15 minutes.
+        disk    a shuffle of three times the page cache, on a slow disk in a guest, beside stock; about 20 minutes.
                 disk-job is one whole Spark job there, in about 10
         scale   many peers at once; takes its own arguments
 

@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
  * What reducers ask of the host, and its cache and disk. A wave is the reducers that run at once.
  */
 record Case(String title, long cacheBytes, Disk disk, UnaryOperator<Arrivals> stages) {
-  private static final int MAPS = Report.QUICK ? 8 : 16;
+  private static final int MAPS = Report.QUICK ? 4 : 8;
   private static final int PARTITIONS = 1600;
   private static final int BLOCK_BYTES = 5000;
   private static final int WAVE = 400;
@@ -28,8 +28,9 @@ record Case(String title, long cacheBytes, Disk disk, UnaryOperator<Arrivals> st
   private static final int LARGE = 3;
   private static final int HOT_PARTITION = 700;
 
-  static final Case GP3 = fitting(Disk.GP3.slowedBy(20));
-  static final Case HARD_DISK = fitting(Disk.HARD.slowedBy(2));
+  // So slow that the emulated CPU adds little to any contender's time.
+  static final Case GP3 = fitting(Disk.GP3.slowedBy(200));
+  static final Case HARD_DISK = fitting(Disk.HARD.slowedBy(12));
 
   /** Where reading ahead could do harm. */
   static final List<Case> TRAPS =
@@ -52,9 +53,9 @@ record Case(String title, long cacheBytes, Disk disk, UnaryOperator<Arrivals> st
   private static Case fitting(Disk disk) {
     return new Case(
         "a wave that fits, on " + disk.name(),
-        CACHE_BYTES,
+        CACHE_BYTES / 2,
         disk,
-        arrivals -> arrivals.addStage(WAVE, BLOCK_BYTES, tasks(PLAIN, MAPS, PARTITIONS)));
+        arrivals -> arrivals.addStage(WAVE, BLOCK_BYTES, tasks(HALF, MAPS / 2, PARTITIONS)));
   }
 
   private static Case trap(String title, UnaryOperator<Arrivals> stages) {

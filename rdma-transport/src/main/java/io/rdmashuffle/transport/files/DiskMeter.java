@@ -6,6 +6,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -24,12 +25,15 @@ final class DiskMeter {
   /** After such a pause the count may include other work, such as a task's scan of a table. */
   private static final long PAUSE_NANOS = 10_000_000;
 
-  /** So many reads after a miss are all watched. From then on, a sample is. */
+  /** So many reads after any thread's miss are all watched. From then on, a sample is. */
   private static final int WATCHFUL_READS = 256;
 
   /** A prime, so that it falls on each of a caller's kinds of read in turn. */
   private static final int SAMPLE_PERIOD = 61;
 
+  private static final AtomicLong MISSES = new AtomicLong();
+
+  private long knownMisses;
   private long countedBytes = kernelCount();
   private long lastReadNanos = System.nanoTime();
   private long readsSinceMiss;
@@ -43,6 +47,10 @@ final class DiskMeter {
 
   /** Whether the next read is worth watching, though nothing says that its file is cold. */
   boolean isDue() {
+    if (knownMisses != MISSES.get()) {
+      knownMisses = MISSES.get();
+      readsSinceMiss = 0;
+    }
     return ++readsSinceMiss < WATCHFUL_READS || readsSinceMiss % SAMPLE_PERIOD == 0;
   }
 
@@ -79,7 +87,7 @@ final class DiskMeter {
     long bytes = Math.max(0, kernelCount() - countedBytes);
     if (bytes > 0) {
       countedBytes += bytes;
-      readsSinceMiss = 0;
+      MISSES.incrementAndGet();
       DiskUse.DISK_BYTES.add(bytes);
       DiskUse.DISK_READS.add(1);
     }
