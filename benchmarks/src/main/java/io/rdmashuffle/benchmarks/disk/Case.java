@@ -28,8 +28,9 @@ record Case(String title, long cacheBytes, Disk disk, UnaryOperator<Arrivals> st
   private static final int LARGE = 3;
   private static final int HOT_PARTITION = 700;
 
-  // So slow that the emulated CPU adds little to any contender's time.
-  static final Case GP3 = fitting(Disk.GP3.slowedBy(200));
+  // So slow that the emulated CPU adds little to any contender's time. Both then make ten
+  // requests a second: Linux rounds such a limit down to a whole number in each tenth of a second.
+  static final Case GP3 = fitting(Disk.GP3.slowedBy(300));
   static final Case HARD_DISK = fitting(Disk.HARD.slowedBy(12));
 
   /** Where reading ahead could do harm. */
