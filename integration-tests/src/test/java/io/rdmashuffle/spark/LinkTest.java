@@ -23,11 +23,11 @@ class LinkTest {
   private static final Map<String, String> NOT_RUN =
       Map.of(
           ".*-3\\.5\\..*",
-          "HtmlPage\\..*jakarta.*|WireEncryption.*[sS]slRpcEnabled.*|SparkSettings.minOverheadMib.*",
+          "HtmlPage\\..*jakarta.*|WireEncryption.*[sS]slRpcEnabled.*|SparkSettings.minOverheadMib.*|ReadAheadResolver.<init>.*",
           ".*-(3\\.5|4\\.0)\\..*",
           "RowChecksums\\$Present.*",
           ".*-(3\\.5|4\\.0|4\\.1)\\.0",
-          "BlockHandlers.create.*String\\[],boolean.*|ForwardingHandler.validateLocalDirs.*");
+          "BlockHandlers.create.*String\\[],boolean.*|ForwardingHandler.validateLocalDirs.*|ReadAheadStreams.checkAuthorization.*,String\\).*");
 
   static List<String> releases() throws IOException {
     return Files.readAllLines(Cluster.MODULE.resolve("linked-releases")).stream()

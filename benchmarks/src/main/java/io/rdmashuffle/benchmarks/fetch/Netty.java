@@ -1,12 +1,13 @@
 package io.rdmashuffle.benchmarks.fetch;
 
-import io.rdmashuffle.spark.executor.ReadAheadResolver;
+import io.rdmashuffle.spark.compat.ReadAheadResolver;
 import io.rdmashuffle.transport.api.MapOutputStore.OutputFiles;
 import java.io.File;
 import java.lang.reflect.Proxy;
 import java.util.function.BiFunction;
 import org.apache.spark.SparkConf;
 import org.apache.spark.network.BlockDataManager;
+import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.netty.NettyBlockTransferService;
 import org.apache.spark.serializer.JavaSerializer;
 import org.apache.spark.serializer.SerializerManager;
@@ -22,7 +23,7 @@ public final class Netty {
   public static NettyBlockTransferService start(
       String address, BiFunction<Integer, Long, OutputFiles> outputs, boolean readsAhead) {
     SparkConf conf = new SparkConf().set("spark.app.id", "benchmark");
-    IndexShuffleBlockResolver stock =
+    IndexShuffleBlockResolver resolver =
         new IndexShuffleBlockResolver(conf) {
           @Override
           public File getDataFile(int shuffleId, long mapId, Option<String[]> folders) {
@@ -34,7 +35,6 @@ public final class Netty {
             return outputs.apply(shuffleId, mapId).index().toFile();
           }
         };
-    IndexShuffleBlockResolver resolver = readsAhead ? new ReadAheadResolver(conf, stock) : stock;
     NettyBlockTransferService service =
         new NettyBlockTransferService(
             conf,
@@ -54,7 +54,10 @@ public final class Netty {
             Proxy.newProxyInstance(
                 Netty.class.getClassLoader(),
                 new Class<?>[] {BlockDataManager.class},
-                (self, method, ids) -> resolver.getBlockData((BlockId) ids[0], Option.empty())));
+                (self, method, ids) -> {
+                  ManagedBuffer block = resolver.getBlockData((BlockId) ids[0], Option.empty());
+                  return readsAhead ? ReadAheadResolver.readAhead(block) : block;
+                }));
     return service;
   }
 }

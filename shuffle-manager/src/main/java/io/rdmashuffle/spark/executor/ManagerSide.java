@@ -2,6 +2,7 @@ package io.rdmashuffle.spark.executor;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rdmashuffle.spark.compat.ReadAheadResolver;
 import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.compat.StoreClients;
@@ -61,7 +62,7 @@ public final class ManagerSide {
   private ManagerSide(
       SparkEnv env, SparkSettings settings, IndexShuffleBlockResolver files, Resources opened) {
     tcp = env.blockManager().blockStoreClient();
-    resolver = new ReadAheadResolver(env.conf(), files);
+    resolver = ReadAheadResolver.copyOf(files);
     ours =
         Compression.of(env.conf())
             .map(

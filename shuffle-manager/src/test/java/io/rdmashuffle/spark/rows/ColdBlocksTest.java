@@ -17,6 +17,7 @@ import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.ShuffleBlockId;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import scala.Tuple2;
 
 /** An executor reads ahead for its own reader, and for Spark's TCP server. */
@@ -45,7 +46,9 @@ class ColdBlocksTest {
     }
   }
 
+  /** A thread that has sent a block counts all that it reads next, so this has its own. */
   @Test
+  @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   void blocksThatSparksServerAsksFor() throws Exception {
     try (JavaSparkContext spark =
         new JavaSparkContext(

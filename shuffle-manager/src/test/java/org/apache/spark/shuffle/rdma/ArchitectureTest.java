@@ -52,6 +52,7 @@ class ArchitectureTest {
                 "io.rdmashuffle.doctor",
                 "java..",
                 "scala..",
+                "org.objenesis",
                 "org.slf4j..",
                 "com.codahale.metrics..",
                 "io.netty..",
