@@ -101,6 +101,8 @@ public final class DiskSuite {
     List<BlockRequest> requests = each.requests(contender.inConvoys);
     guest.limitReads(Disk.UNLIMITED);
     host.forget(requests);
+    // This also loads the indexes for checking, which would otherwise count as the contender's
+    // reads.
     long askedBytes =
         requests.stream()
             .flatMapToLong(

@@ -66,11 +66,7 @@ final class Host implements AutoCloseable {
   void forget(List<BlockRequest> requests) throws IOException {
     Path old = outputs.folder();
     outputs = new MapOutputs(Files.move(old, old.resolveSibling("outputs" + System.nanoTime())));
-    for (BlockRequest request : requests) {
-      pusher.transport.remove(request.shuffleId());
-      // Loads the indexes for checking, which would otherwise be counted as the contender's.
-      IntStream.range(0, request.mapIds().length).forEach(block -> outputs.length(request, block));
-    }
+    requests.stream().map(BlockRequest::shuffleId).distinct().forEach(pusher.transport::remove);
   }
 
   /** Checks every byte. A push has no TCP to fall back to. */

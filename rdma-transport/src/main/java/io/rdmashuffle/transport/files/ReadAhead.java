@@ -60,11 +60,10 @@ public final class ReadAhead {
       return;
     }
     DiskMeter meter = DiskMeter.ofThread();
-    Extents known = ColdFiles.OF_PROCESS.find(path);
-    boolean isCold = known != null && known.isCold();
-    Extents.Extent extent = known != null && isCold ? known.claim(start, (int) length) : null;
+    Extents cold = ifCold(ColdFiles.OF_PROCESS.find(path));
+    Extents.Extent extent = cold == null ? null : cold.claim(start, (int) length);
     boolean probes =
-        isCold ? ThreadLocalRandom.current().nextInt(PROBE_PERIOD) == 0 : meter.isDue();
+        cold != null ? ThreadLocalRandom.current().nextInt(PROBE_PERIOD) == 0 : meter.isDue();
     if (extent == null && !probes) {
       return;
     }
@@ -72,7 +71,7 @@ public final class ReadAhead {
       ReadAhead ahead = new ReadAhead(file, path);
       ahead.readExtent(meter, extent);
       if (probes) {
-        ahead.readBlock(meter, Sink.of((int) length), start, isCold ? PROBE_PERIOD : 1);
+        ahead.readBlock(meter, Sink.of((int) length), start, cold != null ? PROBE_PERIOD : 1);
       }
     } catch (IOException e) {
       // The engine meets the same fault next, and reports it.
@@ -85,16 +84,19 @@ public final class ReadAhead {
       return;
     }
     DiskMeter meter = DiskMeter.ofThread();
-    Extents known = extents;
-    boolean isCold = known != null && known.isCold();
-    if (!isCold && !meter.isDue()) {
+    Extents cold = ifCold(extents);
+    if (cold == null && !meter.isDue()) {
       file.read(target, position);
     } else if (blockBytes >= Extents.LARGE_BYTES) {
       var unused = meter.read(file, target, position);
     } else {
-      readExtent(meter, known != null && isCold ? known.claim(position, target.remaining()) : null);
+      readExtent(meter, cold == null ? null : cold.claim(position, target.remaining()));
       readBlock(meter, target, position, 1);
     }
+  }
+
+  private static @Nullable Extents ifCold(@Nullable Extents known) {
+    return known != null && known.isCold() ? known : null;
   }
 
   /** What it finds stands for so many blocks. */

@@ -1,8 +1,8 @@
 package io.rdmashuffle.spark.service;
 
+import static io.rdmashuffle.spark.compat.ReadAheadResolver.readAhead;
+
 import io.netty.channel.Channel;
-import io.rdmashuffle.transport.files.ReadAhead;
-import org.apache.spark.network.buffer.FileSegmentManagedBuffer;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.apache.spark.network.client.TransportClient;
 import org.apache.spark.network.server.StreamManager;
@@ -13,13 +13,6 @@ final class ReadAheadStreams extends StreamManager {
 
   ReadAheadStreams(StreamManager stock) {
     this.stock = stock;
-  }
-
-  private static ManagedBuffer readAhead(ManagedBuffer block) {
-    if (block instanceof FileSegmentManagedBuffer part) {
-      ReadAhead.beforeSending(part.getFile().getPath(), part.getOffset(), part.getLength());
-    }
-    return block;
   }
 
   @Override
