@@ -20,8 +20,8 @@ def split(log):
     for line in log:
         event = json.loads(line)
         if event["Event"] == "SparkListenerEnvironmentUpdate":
-            # As a site would have it: the benchmark switches both inside the application.
-            event["Spark Properties"].update({"spark.shuffle.manager": "sort", "spark.serializer": "Kryo"})
+            # As a site would have it: the benchmark switches managers inside the application.
+            event["Spark Properties"]["spark.shuffle.manager"] = "sort"
         if event["Event"] in ("SparkListenerEnvironmentUpdate", "SparkListenerApplicationStart"):
             head.append(json.dumps(event) + "\n")
         stage = event.get("Stage Info", event).get("Stage ID")
@@ -50,12 +50,14 @@ def main(path):
         for contender in (STOCK, PLUGIN):
             for lines in list(by_contender[contender].values())[-rounds:]:
                 jobs["TPC-H" if query.startswith("Q") else query][contender] += lines
-    print(f"{'job':18}{'likely':>12}{'most':>7}{'saved':>7}{'outside by':>12}")
+    print(f"{'job':18}{'likely':>12}{'most':>7}{'saved':>7}{'likely bytes':>16}{'saved':>7}")
     for job, lines in jobs.items():
         stock, plugin = estimate(head + lines[STOCK]), estimate(head + lines[PLUGIN])
         low, high, most = (100 * stock["savedSeconds"][key] / stock["taskSeconds"] for key in ("low", "high", "most"))
         saved = 100 * (1 - plugin["taskSeconds"] / stock["taskSeconds"])
-        print(f"{job:18}{low:5.0f} to {high:2.0f}%{most:6.0f}%{saved:6.0f}%{max(0, low - saved, saved - high):12.0f}")
+        fewest, many = (100 * stock["savedBytes"][key] / stock["bytesWritten"] for key in ("low", "high"))
+        shrunk = 100 * (1 - plugin["bytesWritten"] / stock["bytesWritten"])
+        print(f"{job:18}{low:5.0f} to {high:2.0f}%{most:6.0f}%{saved:6.0f}%{fewest:9.0f} to {many:2.0f}%{shrunk:6.0f}%")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-# Alerts on the names that prometheus.yml.template gives. None of these breaks a job.
+# Alerts on the names that prometheus.yml.template gives. None of these breaks a job, and none fires for an
+# application that has no RDMA card at all.
 groups:
   - name: rdma-shuffle
     rules:
@@ -10,7 +11,7 @@ groups:
           description: That executor now uses TCP. Its log names the peer. Check both cards and their firmware.
 
       - alert: RdmaShuffleExecutorsWithoutRdma
-        expr: rdma_shuffle_executorsWithoutRdma > 0
+        expr: rdma_shuffle_executorsWithoutRdma > 0 and rdma_shuffle_executorsWithCard > 0
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -22,6 +23,7 @@ groups:
           sum by (application, reason) (rate(rdma_shuffle_fallbackBytes{reason!~"modeOff|pushMerged"}[10m]))
           > on (application) group_left
           0.1 * sum by (application) (rate(rdma_shuffle_rdmaBytesRead[10m]) + rate(rdma_shuffle_tcpBytesRead[10m]))
+          and on (application) rdma_shuffle_executorsWithCard > 0
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -26,9 +26,15 @@
     </dependency>
     <!-- The optional ones are inside the jar, so nobody must resolve them again. -->
     <dependency>
-      <groupId>io.airlift</groupId>
-      <artifactId>aircompressor</artifactId>
-      <version>2.0.3</version>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <version>1.10</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -54,6 +60,12 @@
       <artifactId>jackson-core</artifactId>
       <version>${jackson.version}</version>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.6.0-1</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -93,8 +105,12 @@
               <shadedPattern>io.rdmashuffle.doctor.shaded.picocli</shadedPattern>
             </relocation>
             <relocation>
-              <pattern>io.airlift.compress</pattern>
-              <shadedPattern>io.rdmashuffle.doctor.shaded.airlift</shadedPattern>
+              <pattern>org.apache.commons</pattern>
+              <shadedPattern>io.rdmashuffle.doctor.shaded.commons</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.tukaani</pattern>
+              <shadedPattern>io.rdmashuffle.doctor.shaded.tukaani</shadedPattern>
             </relocation>
             <relocation>
               <pattern>com.ning.compress</pattern>
@@ -109,6 +125,8 @@
         <executions>
           <execution>
             <configuration>
+              <!-- Trims the libraries that have no includes below. -->
+              <minimizeJar>true</minimizeJar>
               <filters combine.self="override">
                 <filter>
                   <artifact>info.picocli:*</artifact>
@@ -125,27 +143,29 @@
                   </includes>
                 </filter>
                 <filter>
-                  <artifact>io.airlift:*</artifact>
-                  <includes>
-                    <include>io/airlift/compress/*.class</include>
-                    <include>io/airlift/compress/snappy/*.class</include>
-                    <include>io/airlift/compress/zstd/*.class</include>
-                  </includes>
+                  <artifact>*:*</artifact>
                   <excludes>
-                    <exclude>**/*Codec*</exclude>
-                    <exclude>**/*Hadoop*</exclude>
+                    <exclude>META-INF/versions/**</exclude>
+                    <exclude>META-INF/*.txt</exclude>
+                    <exclude>META-INF/maven/**</exclude>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>org/apache/commons/codec/language/**</exclude>
+                    <exclude>org/apache/commons/compress/harmony/**</exclude>
                   </excludes>
                 </filter>
                 <filter>
                   <artifact>com.ning:*</artifact>
                   <includes>
-                    <include>com/**/*.class</include>
+                    <include>com/**</include>
                   </includes>
                 </filter>
                 <filter>
                   <artifact>at.yawk.lz4:*</artifact>
                   <includes>
-                    <include>net/**/*.class</include>
+                    <!-- It finds its implementations by name. Its native libraries stay out. -->
+                    <include>net/jpountz/lz4/*</include>
+                    <include>net/jpountz/util/*</include>
+                    <include>net/jpountz/xxhash/*</include>
                   </includes>
                 </filter>
               </filters>

@@ -1,5 +1,6 @@
 package io.rdmashuffle.doctor;
 
+import io.rdmashuffle.transport.api.Cards;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
@@ -26,6 +27,19 @@ final class HostChecks {
   private static final int FULL_ROCE_MTU = 4200;
 
   private static final long AMPLE_MEMLOCK_BYTES = 1 << 30;
+
+  static final Finding NO_CARD =
+      Finding.failure(
+          "card",
+          "there is no RDMA card, so blocks will use TCP. The plugin's writer and reader, its"
+              + " encryption and its reading of disks need none",
+          Fixes.anywhere(
+              "None is needed: jobs gain without a card. If there should be one, --json lists all"
+                  + " that RDMA lacks."));
+
+  /** The checks that say nothing more of a host without a card. */
+  static final Set<String> OF_CARDS =
+      Set.of("java", "libraries", "providers", "devices", "ports", "address", "memlock");
 
   private final Path root;
   private final Status status;
@@ -64,6 +78,9 @@ final class HostChecks {
       findings.add(Finding.failure("address", down.explanation(), Fixes.ADDRESS));
     }
     findings.add(memlock());
+    if (status instanceof Status.Down && !Cards.arePresent(root)) {
+      findings.add(NO_CARD);
+    }
     return findings;
   }
 

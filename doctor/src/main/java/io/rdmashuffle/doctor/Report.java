@@ -13,7 +13,11 @@ final class Report {
 
   static String text(List<Finding> findings) {
     List<String> lines = new ArrayList<>();
+    boolean hasNoCard = findings.contains(HostChecks.NO_CARD);
     for (Finding finding : findings) {
+      if (hasNoCard && HostChecks.OF_CARDS.contains(finding.check())) {
+        continue;
+      }
       lines.add("%-4s  %-11s  %s".formatted(finding.level(), finding.check(), finding.detail()));
       finding
           .fixes()

@@ -40,7 +40,7 @@ public final class SparkUnits {
         1L << (prefix == null ? 0 : 10 * ("kmgtp".indexOf(prefix) + 1)));
   }
 
-  static Duration parseTime(String text) {
+  public static Duration parseTime(String text) {
     Matcher amount = match(AMOUNT, text);
     ChronoUnit unit = TIME_UNITS.get(amount.group(2));
     if (unit == null) {

@@ -27,4 +27,20 @@ class HostChecksTest {
         .containsPattern("FAIL +devices +there is no /dev/infiniband/rdma_cm")
         .containsPattern("FAIL +providers");
   }
+
+  @Test
+  void withNoCardOneLineSaysWhatWorksButACardWithoutItsDriverGetsEveryFix() throws IOException {
+    HostChecks checks = new HostChecks(folder, new Status.Down(FallbackReason.NO_LIBRARY, "none"));
+    Path device = Files.createDirectories(folder.resolve("sys/bus/pci/devices/0000:01:00.0"));
+    Files.writeString(device.resolve("class"), "0x020000\n");
+    Files.writeString(device.resolve("vendor"), "0x1af4\n");
+    assertThat(Report.passed(checks.run())).isFalse();
+    assertThat(Report.text(checks.run()))
+        .hasLineCount(2)
+        .contains("writer and reader", "None is needed");
+    Files.writeString(device.resolve("vendor"), "0x15b3\n");
+    assertThat(Report.text(checks.run()))
+        .contains("mlx5_ib", "libibverbs1")
+        .doesNotContain("None is needed");
+  }
 }

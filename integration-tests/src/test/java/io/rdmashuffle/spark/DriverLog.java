@@ -6,12 +6,19 @@ import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.Appender;
 import org.apache.logging.log4j.core.Logger;
 import org.apache.logging.log4j.core.appender.WriterAppender;
+import org.apache.logging.log4j.core.layout.PatternLayout;
 
 /** What the plugin logs in this JVM, while this is open. */
 final class DriverLog implements AutoCloseable {
   private final StringWriter text = new StringWriter();
   private final Appender appender =
-      WriterAppender.createAppender(null, null, text, "test", false, false);
+      WriterAppender.createAppender(
+          PatternLayout.newBuilder().withPattern("%p %m%n").build(),
+          null,
+          text,
+          "test",
+          false,
+          false);
   private final Logger logger = (Logger) LogManager.getLogger("io.rdmashuffle");
 
   DriverLog() {

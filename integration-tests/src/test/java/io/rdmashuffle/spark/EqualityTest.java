@@ -116,7 +116,7 @@ class EqualityTest {
           .containsPattern(
               TestDevice.isPresent()
                   ? " INFO .*RDMA is on for executor \\d: device \\w+ at "
-                  : " WARN .*RDMA is off on executor \\d, using TCP: .*RDMA device");
+                  : " INFO .*Executor \\d has no RDMA card");
     }
   }
 

@@ -65,8 +65,6 @@ class EstimateTest {
             List.of(
                 System.getProperty("java.home") + "/bin/java",
                 "-Xmx32m",
-                "-XX:+IgnoreUnrecognizedVMOptions",
-                "--sun-misc-unsafe-memory-access=allow",
                 "-jar",
                 Cluster.PLUGIN_JAR,
                 "estimate"));
@@ -89,7 +87,7 @@ class EstimateTest {
         EventLogFileWriter.apply(id, Option.empty(), folder.toUri(), conf, new Configuration());
     writer.start();
     for (String line : lines) {
-      writer.writeEvent(line, true);
+      writer.writeEvent(line.replace("\"App ID\":\"", "\"App ID\":\"" + id), true);
       if (rolls && codec.equals("plain")) {
         // Over ten parts, whose names don't sort as their numbers do.
         writer.writeEvent(FILLER, true);
@@ -122,7 +120,8 @@ class EstimateTest {
     assertThat(outcome.status).isZero();
     assertThat(outcome.json().get("version").asInt()).isOne();
     assertThat(outcome.json().get("applications"))
-        .hasSize(12)
+        .as("the zip is a copy")
+        .hasSize(11)
         .allSatisfy(
             application -> {
               assertThat(application.get("name").asText()).isEqualTo(NAME);
@@ -157,22 +156,22 @@ class EstimateTest {
   void aDamagedLogIsNamedWithItsLineAndTheOthersAreRead() throws Exception {
     List<String> damaged = new ArrayList<>(lines);
     damaged.set(6, damaged.get(6).replaceFirst("\":", "\"!"));
-    Files.write(folder.resolve("bad"), damaged);
-    Files.write(folder.resolve("bad.zstd"), lines);
+    Files.write(
+        folder.resolve("bad"),
+        damaged.stream().map(line -> line.replace("local-", "other-")).toList());
+    Files.writeString(folder.resolve("bad.zstd"), "no log");
     Files.write(folder.resolve("good"), lines);
     Files.writeString(folder.resolve("short"), lines.get(0) + "\n" + lines.get(1).substring(0, 20));
 
     Outcome outcome = estimate(folder, "hdfs://name/logs");
     assertThat(outcome.status).isOne();
     assertThat(outcome.err.lines())
-        .satisfiesExactly(
+        .satisfiesExactlyInAnyOrder(
             line -> assertThat(line).startsWith(folder + "/bad, line 7: it is damaged"),
             line -> assertThat(line).startsWith(folder + "/bad.zstd"),
             line -> assertThat(line).startsWith(folder + "/short, line 2: it is damaged"),
             line -> assertThat(line).contains("name/logs", "hdfs dfs -get"));
-    assertThat(outcome.out)
-        .startsWith("1 application(s)")
-        .contains("\"x\" [2J nightly", "spark.shuffle.rdma.maxPinnedMemory=64m");
+    assertThat(outcome.out).startsWith("1 application(s)").contains("\"x\" [2J nightly");
   }
 
   @Test

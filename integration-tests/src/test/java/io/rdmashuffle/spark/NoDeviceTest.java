@@ -1,6 +1,8 @@
 package io.rdmashuffle.spark;
 
 import static io.rdmashuffle.testing.Checkout.QUICK_JVM;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.sum;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -26,6 +28,7 @@ import org.apache.spark.TaskContext$;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.ShuffleHandle;
 import org.apache.spark.shuffle.rdma.RdmaShuffleManager;
+import org.apache.spark.util.Utils;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,6 +36,37 @@ import scala.Tuple2;
 
 /** The same jar and setting, where RDMA can't work. */
 class NoDeviceTest {
+  private static final String EXPECTS_CARD = "interface=ib0";
+
+  @Test
+  @Tag("no-device")
+  void withNoCardAnywhereNothingWarnsAndTheTabAndTheLogSayWhatWasSaved() throws IOException {
+    try (DriverLog log = new DriverLog()) {
+      try (Cluster cluster =
+          new Cluster("spark.ui.enabled=true", "spark.ui.port=0", "verifyFraction=0.01")) {
+        Workload.range(cluster.spark, 200_000).repartition(4, col("id")).agg(sum("id")).head();
+        cluster.drainEvents();
+        Fabric.eventually(
+            () ->
+                assertThat(cluster.tab())
+                    .containsSubsequence(
+                        "Saved",
+                        "% less",
+                        "Traffic",
+                        "No executor has an RDMA card",
+                        "Executors (2)",
+                        ">" + Utils.localHostName() + "<")
+                    .containsPattern("SQL queries \\(1\\).*(>\\d+\\.\\d\\d s<.*){3}Stages")
+                    .doesNotContain("Why TCP</h4>", "RDMA is off"));
+      }
+      assertThat(log.lines())
+          .satisfiesExactly(
+              line -> assertThat(line).matches("INFO The plugin wrote .*: [5-9]\\d% less.*"),
+              line -> assertThat(line).startsWith("INFO The shuffle moved 0 B over RDMA"),
+              line -> assertThat(line).matches("INFO Canary: 0 block.* took 100% of the bytes.*"));
+    }
+  }
+
   @Test
   @Tag("no-device")
   void localModeWorks() throws IOException {
@@ -147,7 +181,8 @@ class NoDeviceTest {
   @Tag("full")
   void withoutTheLibrariesTheJobRunsOverTcp(@TempDir Path libraries) throws IOException {
     Files.createFile(libraries.resolve("libibverbs.so.1"));
-    try (Cluster cluster = new Cluster("spark.executorEnv.LD_LIBRARY_PATH=" + libraries)) {
+    try (Cluster cluster =
+        new Cluster(EXPECTS_CARD, "spark.executorEnv.LD_LIBRARY_PATH=" + libraries)) {
       cluster.run(Workload.BYPASS_WRITER).wasAllOnTcp("noLibrary");
       assertThat(cluster.logOf(cluster.executors().get(0)))
           .singleElement()
@@ -159,7 +194,7 @@ class NoDeviceTest {
   @Test
   @Tag("java-17")
   void onJava17WithoutItsOptionsTheJobRunsOverTcp() throws IOException {
-    try (Cluster cluster = new Cluster("spark.executor.defaultJavaOptions=")) {
+    try (Cluster cluster = new Cluster(EXPECTS_CARD, "spark.executor.defaultJavaOptions=")) {
       cluster.run(Workload.SORT_WITH_SPILLS).wasAllOnTcp("javaVersion");
       assertThat(cluster.logOf(cluster.executors().get(0)))
           .singleElement()

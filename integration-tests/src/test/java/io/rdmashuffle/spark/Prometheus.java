@@ -48,7 +48,7 @@ final class Prometheus implements AutoCloseable {
     List<String> rules = get("rules").findValuesAsText("query");
     assertThat(rules).isNotEmpty();
     for (String rule : rules) {
-      assertThat(query(rule.replaceFirst(" > 0$", ""))).as(rule).isNotEmpty();
+      assertThat(query(rule.replaceFirst("(verifyMismatch..) > 0$", "$1"))).as(rule).isNotEmpty();
     }
     List<String> panels =
         JSON.readTree(ROOT.resolve("conf/grafana-dashboard.json").toFile())

@@ -2,6 +2,7 @@ package io.rdmashuffle.mapreduce;
 
 import io.rdmashuffle.transport.RdmaTransport;
 import io.rdmashuffle.transport.api.BlockReceiver;
+import io.rdmashuffle.transport.api.Cards;
 import io.rdmashuffle.transport.api.Chunk;
 import io.rdmashuffle.transport.api.Credentials;
 import io.rdmashuffle.transport.api.Endpoint;
@@ -13,6 +14,7 @@ import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
 import io.rdmashuffle.transport.api.Version;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import javax.crypto.SecretKey;
@@ -107,6 +109,13 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
           up.device(),
           up.endpoint(),
           Sizes.format(up.poolBytes()),
+          Version.NUMBER);
+    } else if (status instanceof Status.Down down && !Cards.arePresent(Path.of("/"))) {
+      LOG.info(
+          "RDMA is off on reducer {}, using HTTP: its host has no RDMA card ({}). This is RDMA"
+              + " Shuffle {}.",
+          reducer,
+          down.reason().label(),
           Version.NUMBER);
     } else if (status instanceof Status.Down down) {
       LOG.warn(

@@ -91,15 +91,14 @@ public final class RdmaService implements AutoCloseable {
     policy.enforce("the shuffle service", service.firstStatus);
     if (service.firstStatus instanceof Status.Up up) {
       log.accept(
-          "RDMA is on for the shuffle service: device %s at %s, %s of buffers for each of up to %d applications, and up to %s of map output pinned. %s. %s This is RDMA Shuffle %s."
+          "RDMA is on for the shuffle service: device %s at %s, %s of buffers for each of up to %d applications, and up to %s of map output pinned. %s This is RDMA Shuffle %s."
               .formatted(
                   up.device(),
                   up.endpoint().address().getHostAddress(),
                   Sizes.format(up.poolBytes()),
                   service.maxApplications,
                   Sizes.format(up.pinBudgetBytes()),
-                  up.choice(),
-                  up.advice(),
+                  (up.choice() + ". " + up.advice()).strip(),
                   Version.NUMBER));
     } else if (service.firstStatus instanceof Status.Down down) {
       log.accept(

@@ -11,8 +11,16 @@ record Application(
     String name,
     String log,
     boolean isFinished,
+    Use use,
     double busySeconds,
     Work work,
     Saving saving,
     MemoryAdvice memory,
-    String note) {}
+    String note) {
+  /** In which of its shuffles the plugin was on. */
+  enum Use {
+    NONE,
+    SOME,
+    ALL
+  }
+}

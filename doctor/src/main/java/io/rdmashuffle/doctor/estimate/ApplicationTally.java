@@ -1,22 +1,43 @@
 package io.rdmashuffle.doctor.estimate;
 
-import io.rdmashuffle.doctor.estimate.Event.Field;
-import io.rdmashuffle.transport.api.SparkManagers;
+import io.rdmashuffle.doctor.estimate.Application.Use;
+import io.rdmashuffle.doctor.estimate.Prospect.Reach;
+import io.rdmashuffle.doctor.logs.Event;
+import io.rdmashuffle.doctor.logs.Event.Field;
+import io.rdmashuffle.doctor.logs.Event.Sign;
+import io.rdmashuffle.doctor.logs.EventLog;
+import io.rdmashuffle.transport.api.SparkCodec;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Adds up one log's events. It holds only the stages that are running, and the longest. */
 final class ApplicationTally {
   private static final class Running {
-    final Event submission;
+    final long id;
+    final long attempt;
+    final String description;
+    final boolean writesRows;
+    final boolean readsRows;
+    final boolean isPluginOff;
     final Map<String, Long> bytesByExecutor = new HashMap<>();
     Work work = Work.NONE;
 
     Running(Event submission) {
-      this.submission = submission;
+      LoggedSettings session = new LoggedSettings(submission.settings());
+      id = submission.number(Field.STAGE);
+      attempt = submission.number(Field.ATTEMPT);
+      description = session.find("spark.job.description").orElse(submission.text(Field.STAGE_NAME));
+      Set<Sign> signs = submission.signs();
+      boolean isInQuery = session.find("spark.sql.execution.id").isPresent();
+      writesRows =
+          !signs.contains(Sign.WRITES_RECORDS) && (isInQuery || signs.contains(Sign.WRITES_ROWS));
+      readsRows =
+          signs.contains(Sign.READS_ROWS) || (isInQuery && !signs.contains(Sign.READS_RECORDS));
+      isPluginOff = session.turnsPluginOff();
     }
   }
 
@@ -25,23 +46,38 @@ final class ApplicationTally {
 
   private final Map<List<Long>, Running> running = new HashMap<>();
   private final Set<String> executors = new HashSet<>();
-  private Event environment = new Event(Map.of());
-  private Event start = environment;
+  private String sparkVersion = "";
+  private LoggedSettings settings = new LoggedSettings(Map.of());
+  private Prospect prospect = Prospect.of("", "", settings);
+  private boolean isPluginOn;
+  private boolean isZstd;
+  private Event start = Event.NONE;
   private Work work = Work.NONE;
   private Saving saving = Saving.NONE;
+  private long eventCount;
   private long outputBytes;
   private long busyMillis;
   private long busyUntil;
   private boolean isBusy;
   private boolean isFinished;
+  private boolean shuffledWithPlugin;
+  private boolean shuffledWithout;
 
   ApplicationTally(int top) {
     stages = new Ranking<>(top, Stage::work);
   }
 
   void add(Event event) {
+    eventCount++;
     switch (event.text(Field.KIND)) {
-      case "SparkListenerEnvironmentUpdate" -> environment = event;
+      case "SparkListenerLogStart", "DBCEventLoggingListenerMetadata" ->
+          sparkVersion = event.text(Field.SPARK_VERSION);
+      case "SparkListenerEnvironmentUpdate" -> {
+        settings = new LoggedSettings(event.settings());
+        prospect = Prospect.of(sparkVersion, event.text(Field.JAVA_VERSION), settings);
+        isPluginOn = prospect.isInstalled() && !settings.turnsPluginOff();
+        isZstd = settings.codec().equals(Optional.of(SparkCodec.ZSTD));
+      }
       case "SparkListenerApplicationStart" -> start = event;
       case "SparkListenerApplicationEnd" -> isFinished = true;
       case "SparkListenerExecutorAdded" -> executors.add(event.text(Field.EXECUTOR));
@@ -57,6 +93,13 @@ final class ApplicationTally {
       }
       default -> {}
     }
+  }
+
+  /** Events are missing here, among them perhaps the ends of the running stages. */
+  void skipGap() {
+    running.values().forEach(this::end);
+    running.clear();
+    isBusy = false;
   }
 
   private static List<Long> attemptOf(Event event) {
@@ -79,8 +122,14 @@ final class ApplicationTally {
   }
 
   private void end(Running stage) {
-    Event submission = stage.submission;
-    Saving its = Saving.of(stage.work, reach(submission));
+    boolean hadPlugin = isPluginOn && !stage.isPluginOff;
+    Saving its =
+        hadPlugin
+            ? Saving.NONE
+            : Saving.of(
+                stage.work,
+                prospect.reach(),
+                new Saving.Content(stage.writesRows, stage.readsRows, isZstd));
     work = work.plus(stage.work);
     saving = saving.plus(its);
     // Its input stays pinned while it writes its output.
@@ -89,66 +138,57 @@ final class ApplicationTally {
             outputBytes,
             stage.work.bytesRead() / Math.max(1, executors.size())
                 + stage.bytesByExecutor.values().stream().reduce(0L, Math::max));
-    if (stage.work.bytesRead() + stage.work.bytesWritten() > 0) {
+    if (stage.work.shuffles()) {
+      shuffledWithPlugin |= hadPlugin;
+      shuffledWithout |= !hadPlugin;
       stages.add(
           new Stage(
               start.text(Field.APP_ID),
-              submission.number(Field.STAGE),
-              submission.number(Field.ATTEMPT),
-              submission
-                  .values()
-                  .getOrDefault(Field.DESCRIPTION, submission.text(Field.STAGE_NAME)),
+              stage.id,
+              stage.attempt,
+              stage.description,
               stage.work,
               its));
     }
   }
 
-  private Saving.Reach reach(Event submission) {
-    Saving.Reach reach = reachOfManager();
-    if (reach != Saving.Reach.SQL_ROWS || !submission.text(Field.QUERY).isEmpty()) {
-      return reach;
-    }
-    return environment.text(Field.SERIALIZER).contains("Kryo")
-        ? Saving.Reach.KRYO_RECORDS
-        : Saving.Reach.FETCHES;
-  }
-
-  private Saving.Reach reachOfManager() {
-    String manager = environment.text(Field.MANAGER).strip();
-    if (manager.equals(SparkManagers.OURS) || SparkManagers.keepsNoLocalFiles(manager)) {
-      return Saving.Reach.NOTHING;
-    }
-    return manager.matches("(?i)|(tungsten-)?sort|.*\\.SortShuffleManager")
-        ? Saving.Reach.SQL_ROWS
-        : Saving.Reach.FETCHES;
-  }
-
   boolean hasStarted() {
-    return !start.values().isEmpty();
+    return start.has(Field.KIND);
+  }
+
+  long eventCount() {
+    return eventCount;
   }
 
   Application finish(EventLog log) {
-    running.values().forEach(this::end);
-    running.clear();
-    String manager = environment.text(Field.MANAGER).strip();
+    skipGap();
+    Use use =
+        shuffledWithout
+            ? (shuffledWithPlugin ? Use.SOME : Use.NONE)
+            : isPluginOn ? Use.ALL : Use.NONE;
     String note =
-        switch (reachOfManager()) {
-          case SQL_ROWS, KRYO_RECORDS -> "";
-          case FETCHES -> "It uses " + manager + ", under which only fetches get faster.";
-          case NOTHING ->
-              manager.equals(SparkManagers.OURS)
-                  ? "It already uses RDMA Shuffle."
-                  : "It uses " + manager + ", under which the plugin does nothing.";
+        switch (use) {
+          case ALL -> "It already uses RDMA Shuffle.";
+          case SOME ->
+              "It uses RDMA Shuffle, but some of its sessions turned that off. " + prospect.note();
+          case NONE ->
+              (prospect.isInstalled() ? "RDMA Shuffle is installed, but its mode is off. " : "")
+                  + prospect.note();
         };
+    boolean isFetched =
+        prospect.reach() != Reach.NOTHING && (work.remoteBlocks() > 0 || work.blocksRead() == 0);
     return new Application(
         start.text(Field.APP_ID),
         start.text(Field.APP_NAME),
-        EventLog.nameOf(log.path()),
+        log.name(),
         isFinished,
+        use,
         (double) busyMillis / 1e3,
         work,
         saving,
-        MemoryAdvice.of(outputBytes, environment),
-        note);
+        MemoryAdvice.of(outputBytes, isFetched, settings),
+        (note.strip()
+                + (log.isCompacted() ? " Its log was compacted, and lacks its earlier jobs." : ""))
+            .strip());
   }
 }

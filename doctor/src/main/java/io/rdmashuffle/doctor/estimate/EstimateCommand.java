@@ -1,5 +1,6 @@
 package io.rdmashuffle.doctor.estimate;
 
+import io.rdmashuffle.doctor.logs.LogFinder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,8 +20,9 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     abbreviateSynopsis = true,
     description =
-        "%nReads Spark event logs, and says how much of their time RDMA Shuffle could save. It"
-            + " needs neither Spark nor a card.%n",
+        "%nReads Spark event logs, and says how much of their time RDMA Shuffle could save. Given"
+            + " runs of a job with and without it, it compares them. It needs neither Spark nor a"
+            + " card.%n",
     footer = "%nExit status: 0 if all were read, 1 if any was left out, 2 for a bad command line.")
 public final class EstimateCommand implements Callable<Integer> {
   private static final int MAX_TOP = 100_000;
@@ -30,7 +32,7 @@ public final class EstimateCommand implements Callable<Integer> {
   @Parameters(
       arity = "1..*",
       paramLabel = "LOG",
-      description = "an event log, a folder of them, or the history server's zip download")
+      description = "an event log, a folder of them, or a zip or tar archive")
   List<Path> logs = new ArrayList<>();
 
   @Option(
@@ -51,7 +53,9 @@ public final class EstimateCommand implements Callable<Integer> {
       throw new ParameterException(console, "--top must be from 1 to " + MAX_TOP + ".");
     }
     Survey survey = new Survey(top);
-    logs.forEach(new LogFinder(survey::read, survey.problems::add)::search);
+    try (LogFinder finder = new LogFinder(survey.problems::add)) {
+      finder.find(logs).forEach(survey::add);
+    }
     if (json) {
       JsonEstimate.print(survey, console.getOut());
     } else if (survey.applicationCount > 0) {

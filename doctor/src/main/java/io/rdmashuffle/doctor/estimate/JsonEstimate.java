@@ -3,8 +3,11 @@ package io.rdmashuffle.doctor.estimate;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import io.rdmashuffle.doctor.logs.Problem;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 
 /** Version 1 of the survey's JSON. */
@@ -32,6 +35,13 @@ final class JsonEstimate {
     json.writeNumberField("version", 1);
     json.writeNumberField("applicationCount", survey.applicationCount);
     write(survey.work, survey.saving);
+    json.writeNumberField("candidateCount", survey.candidateCount);
+    writeSeconds("candidateTaskSeconds", survey.candidatesWork.taskSeconds());
+    json.writeArrayFieldStart("comparisons");
+    for (Comparison job : survey.comparisons()) {
+      write(job);
+    }
+    json.writeEndArray();
     json.writeArrayFieldStart("applications");
     for (Application application : survey.applications.longestFirst()) {
       write(application);
@@ -55,12 +65,35 @@ final class JsonEstimate {
     json.writeEndObject();
   }
 
+  private void write(Comparison job) throws IOException {
+    json.writeStartObject();
+    json.writeStringField("name", job.name());
+    write("without", job.without());
+    write("with", job.with());
+    json.writeStringField("caution", job.caution());
+    json.writeEndObject();
+  }
+
+  private void write(String side, List<Application> runs) throws IOException {
+    json.writeObjectFieldStart(side);
+    json.writeNumberField("runs", runs.size());
+    for (Comparison.Measure measure : Comparison.Measure.values()) {
+      if (measure == Comparison.Measure.BYTES) {
+        json.writeNumberField(measure.key, (long) measure.median(runs));
+      } else {
+        writeSeconds(measure.key, measure.median(runs));
+      }
+    }
+    json.writeEndObject();
+  }
+
   private void write(Application application) throws IOException {
     json.writeStartObject();
     json.writeStringField("id", application.id());
     json.writeStringField("name", application.name());
     json.writeStringField("log", application.log());
     json.writeBooleanField("finished", application.isFinished());
+    json.writeStringField("pluginUse", application.use().name().toLowerCase(Locale.ROOT));
     writeSeconds("busySeconds", application.busySeconds());
     write(application.work(), application.saving());
     json.writeNumberField("outputBytesPerExecutor", application.memory().outputBytes());
@@ -97,6 +130,7 @@ final class JsonEstimate {
 
   private void write(Work work, Saving saving) throws IOException {
     writeSeconds("taskSeconds", work.taskSeconds());
+    writeSeconds("cpuSeconds", work.cpuSeconds());
     writeSeconds("writeSeconds", work.writeSeconds());
     writeSeconds("waitSeconds", work.waitSeconds());
     json.writeNumberField("bytesWritten", work.bytesWritten());
@@ -107,6 +141,10 @@ final class JsonEstimate {
     writeSeconds("low", saving.low());
     writeSeconds("high", saving.high());
     writeSeconds("most", saving.most());
+    json.writeEndObject();
+    json.writeObjectFieldStart("savedBytes");
+    json.writeNumberField("low", saving.fewestBytes());
+    json.writeNumberField("high", saving.mostBytes());
     json.writeEndObject();
   }
 

@@ -1,7 +1,12 @@
 package io.rdmashuffle.doctor.estimate;
 
-import io.rdmashuffle.doctor.SparkUnits;
-import io.rdmashuffle.doctor.estimate.Event.Field;
+import io.rdmashuffle.transport.api.Host;
+import io.rdmashuffle.transport.api.Key;
+import io.rdmashuffle.transport.api.Settings;
+import io.rdmashuffle.transport.api.UnavailableException;
+import io.rdmashuffle.transport.memory.MemoryPlan;
+import io.rdmashuffle.transport.memory.ProcessLimits;
+import java.net.InetAddress;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -9,42 +14,69 @@ import java.util.Map;
  * The settings under which an application's map output would all be pinned, and so READ.
  *
  * @param outputBytes the most that one executor would hold for running stages
- * @param settings none if that is more than the executor's heap, which few hosts could spare
+ * @param settings none if it fits as it is, or if it is more than the heap, which few hosts could
+ *     spare
  */
 record MemoryAdvice(long outputBytes, Map<String, String> settings) {
   private static final long MIB = 1 << 20;
+  private static final long STEP_MIB = 64;
+  private static final String OVERHEAD = "spark.executor.memoryOverhead";
 
-  static MemoryAdvice of(long outputBytes, Event environment) {
+  /** {@code isFetched} is false if no block of it could cross a card. */
+  static MemoryAdvice of(long outputBytes, boolean isFetched, LoggedSettings logged) {
+    try {
+      boolean mayGain =
+          isFetched
+              && outputBytes >= STEP_MIB * MIB
+              && !logged.text("spark.master", "").matches("local(\\[.*)?");
+      return new MemoryAdvice(outputBytes, mayGain ? settingsFor(outputBytes, logged) : Map.of());
+    } catch (IllegalArgumentException | ArithmeticException | UnavailableException e) {
+      // Advice from a guess at a size could be less than is there.
+      return new MemoryAdvice(outputBytes, Map.of());
+    }
+  }
+
+  private static Map<String, String> settingsFor(long outputBytes, LoggedSettings logged)
+      throws UnavailableException {
+    Settings ours = logged.ours().settings();
+    long heapMib = logged.mib("spark.executor.memory").orElse(1024L);
+    boolean hasContainer = logged.text("spark.master", "").matches("yarn.*|k8s://.*");
+    long overheadMib = overheadMib(heapMib, logged);
+    int cores = logged.number("spark.executor.cores").orElse(1.0).intValue();
+    long budgetNow =
+        plan(ours, hasContainer ? overheadMib / 4 : heapMib / 2, cores).pinBudgetBytes();
+    // A tenth more, for offset tables and uneven executors.
+    long budgetMib = (outputBytes / 10 * 11 / MIB / STEP_MIB + 1) * STEP_MIB;
     Map<String, String> settings = new LinkedHashMap<>();
-    long heapMib = mib(environment.text(Field.MEMORY), 1024);
-    // A tenth more, for offset tables and uneven executors, in steps of 64 MiB.
-    long budgetMib = (outputBytes / 10 * 11 / MIB / 64 + 1) * 64;
-    if (outputBytes > 0 && outputBytes / MIB <= heapMib) {
-      settings.put("spark.shuffle.rdma.maxPinnedMemory", budgetMib + "m");
-      if (environment.text(Field.MASTER).matches("yarn.*|k8s://.*")) {
-        long poolMib = (long) Math.min(1024, 64 * number(environment.text(Field.CORES), 1));
-        double factor = number(environment.text(Field.OVERHEAD_FACTOR), 0.1);
-        long overheadMib =
-            mib(environment.text(Field.OVERHEAD), Math.max(384, (long) (heapMib * factor)));
-        // The plugin leaves a quarter of a container's spare memory alone.
-        settings.put(
-            "spark.executor.memoryOverhead", overheadMib + (budgetMib + poolMib) * 4 / 3 + "m");
+    if (outputBytes > budgetNow && outputBytes / MIB <= heapMib) {
+      settings.put(ours.nameOf(Key.MAX_PINNED_MEMORY), budgetMib + "m");
+      if (hasContainer) {
+        long poolMib = plan(ours, Integer.MAX_VALUE, cores).poolBytes() / MIB;
+        // The job needs what it has, and the plugin leaves a quarter of what is added alone.
+        settings.put(OVERHEAD, overheadMib + (budgetMib + poolMib) * 4 / 3 + "m");
       }
     }
-    return new MemoryAdvice(outputBytes, settings);
+    return settings;
   }
 
-  /** A log has references such as ${env:HEAP} as they were written. */
-  private static long mib(String size, long otherwise) {
-    String text = size.strip();
-    try {
-      return SparkUnits.parseBytes(text.matches("\\d+") ? text + "m" : text) / MIB;
-    } catch (IllegalArgumentException | ArithmeticException e) {
-      return otherwise;
+  private static MemoryPlan plan(Settings ours, long allowanceMib, int cores)
+      throws UnavailableException {
+    return MemoryPlan.derive(
+        ours,
+        new Host(InetAddress.getLoopbackAddress(), allowanceMib * MIB, cores),
+        new ProcessLimits(ProcessLimits.NONE, ProcessLimits.NONE));
+  }
+
+  /** What YARN or Kubernetes gives an executor now. */
+  private static long overheadMib(long heapMib, LoggedSettings logged) {
+    double factor = 0.1;
+    if (logged.text("spark.master", "").startsWith("k8s")) {
+      boolean isJvm = !logged.text("spark.kubernetes.resource.type", "").matches("python|r");
+      factor = logged.number("spark.kubernetes.memoryOverheadFactor").orElse(isJvm ? 0.1 : 0.4);
     }
-  }
-
-  private static double number(String text, double otherwise) {
-    return text.strip().matches("\\d*\\.?\\d+") ? Double.parseDouble(text) : otherwise;
+    long byFactor = (long) ((double) heapMib * logged.number(OVERHEAD + "Factor").orElse(factor));
+    return logged
+        .mib(OVERHEAD, "spark.yarn.executor.memoryOverhead")
+        .orElse(Math.max(byFactor, logged.mib("spark.executor.minMemoryOverhead").orElse(384L)));
   }
 }

@@ -2,11 +2,13 @@ package io.rdmashuffle.doctor.estimate;
 
 import static java.util.stream.Collectors.joining;
 
+import io.rdmashuffle.doctor.estimate.Comparison.Measure;
 import io.rdmashuffle.transport.api.Sizes;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.DoubleFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -18,16 +20,8 @@ final class TextEstimate {
   private TextEstimate() {}
 
   static void print(Survey survey, PrintWriter out) {
-    Work all = survey.work;
-    out.printf(
-        "%d application(s) used %s of task time: %s writing shuffle data, and %s waiting for it.%n"
-            + "RDMA Shuffle would likely save %s of that task time, and at most %s.%n",
-        survey.applicationCount,
-        time(all.taskSeconds()),
-        share(all.writeSeconds(), all.taskSeconds()),
-        share(all.waitSeconds(), all.taskSeconds()),
-        range(survey.saving, all),
-        share(survey.saving.most(), all.taskSeconds()));
+    headline(survey, out);
+    survey.comparisons().forEach(job -> compare(job, out));
     List<Application> applications = survey.applications.longestFirst();
     table(
         "Applications, by time spent writing and waiting",
@@ -59,10 +53,11 @@ final class TextEstimate {
         blockSizes(survey.blockSizes),
         out);
     table(
-        "Memory that would keep these applications on READ, with a memlock limit above it",
+        "With RDMA cards, this optional memory would spare the mappers' CPUs. The memlock limit"
+            + " must be above it",
         List.of("Application", "Output per executor", "Settings"),
         applications.stream()
-            .filter(one -> one.memory().outputBytes() > 0)
+            .filter(one -> !one.memory().settings().isEmpty())
             .map(one -> List.of(one.id(), Sizes.format(one.memory().outputBytes()), advice(one)))
             .toList(),
         out);
@@ -74,6 +69,67 @@ final class TextEstimate {
             .map(one -> List.of(one.id(), one.note()))
             .toList(),
         out);
+  }
+
+  private static void headline(Survey survey, PrintWriter out) {
+    Work all = survey.candidatesWork;
+    if (survey.candidateCount > 0) {
+      out.printf(
+          "%d application(s) used %s of task time: %s writing shuffle data, and %s waiting for"
+              + " it.%nRDMA Shuffle would likely save %s of that task time, and at most %s.%n",
+          survey.candidateCount,
+          time(all.taskSeconds()),
+          share(all.writeSeconds(), all.taskSeconds()),
+          share(all.waitSeconds(), all.taskSeconds()),
+          range(survey.saving, all),
+          share(survey.saving.most(), all.taskSeconds()));
+    }
+    if (survey.saving.mostBytes() > 0) {
+      out.printf(
+          "It would also save %s to %s of the %s that they wrote to disk and sent between"
+              + " executors.%n",
+          Sizes.format(survey.saving.fewestBytes()),
+          Sizes.format(survey.saving.mostBytes()),
+          Sizes.format(all.bytesWritten()));
+    }
+    if (survey.candidateCount < survey.applicationCount) {
+      out.printf(
+          "%d %sapplication(s) already use RDMA Shuffle.%n",
+          survey.applicationCount - survey.candidateCount,
+          survey.candidateCount > 0 ? "other " : "");
+    }
+  }
+
+  private static void compare(Comparison job, PrintWriter out) {
+    List<List<String>> rows = new ArrayList<>();
+    for (Measure measure : Measure.values()) {
+      DoubleFunction<String> format =
+          measure == Measure.BYTES ? bytes -> Sizes.format((long) bytes) : TextEstimate::exactTime;
+      double without = measure.median(job.without());
+      double with = measure.median(job.with());
+      rows.add(
+          List.of(
+              measure.title,
+              format.apply(without),
+              format.apply(with),
+              without > 0
+                  ? String.format(Locale.ROOT, "%+.1f%%", 100 * (with / without - 1))
+                  : "-"));
+    }
+    table(
+        printable(
+            "%s: medians of %d run(s) without the plugin, and %d with it"
+                .formatted(job.name(), job.without().size(), job.with().size())),
+        List.of("", "Without", "With", "Change"),
+        rows,
+        out);
+    if (!job.caution().isEmpty()) {
+      out.println("  " + job.caution());
+    }
+  }
+
+  private static String exactTime(double seconds) {
+    return String.format(Locale.ROOT, seconds < 100 ? "%.2f s" : "%,.0f s", seconds);
   }
 
   private static List<String> row(List<String> first, List<String> middle, String last) {
@@ -107,11 +163,9 @@ final class TextEstimate {
   }
 
   private static String advice(Application application) {
-    return application.memory().settings().isEmpty()
-        ? "None: that is more than the heap. What does not fit is pushed, over RDMA too."
-        : application.memory().settings().entrySet().stream()
-            .map(Object::toString)
-            .collect(joining(" "));
+    return application.memory().settings().entrySet().stream()
+        .map(Object::toString)
+        .collect(joining(" "));
   }
 
   private static void table(

@@ -1,5 +1,6 @@
 package io.rdmashuffle.transport.api;
 
+import java.nio.file.Path;
 import java.util.Optional;
 
 /**
@@ -68,6 +69,13 @@ public record RdmaPolicy(Settings settings, boolean required) {
               .formatted(policyOn, key);
       case HTTPS -> "Only turning off mapreduce.shuffle.ssl.enabled allows it.";
     };
+  }
+
+  /**
+   * Whether going without RDMA is worth a warning: this host has a card, or an admin counts on one.
+   */
+  public boolean expectsCard() {
+    return required || !settings.interfaces().isEmpty() || Cards.arePresent(Path.of("/"));
   }
 
   /** The message with which {@code process}, such as "executor 3", must stop, if it must. */

@@ -7,7 +7,7 @@ public final class SparkManagers {
 
   private SparkManagers() {}
 
-  static boolean isSparks(String manager) {
+  public static boolean isSparks(String manager) {
     return manager.matches("(?i)(tungsten-)?sort")
         || manager.equals("org.apache.spark.shuffle.sort.SortShuffleManager");
   }

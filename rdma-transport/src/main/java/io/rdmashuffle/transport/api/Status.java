@@ -15,7 +15,7 @@ public sealed interface Status extends Serializable {
    * It can.
    *
    * @param choice what the device is, and why it was chosen over any other
-   * @param advice what would let it pin more
+   * @param advice what to do if the memlock limit cuts its budget, or else empty
    */
   record Up(
       Endpoint endpoint,

@@ -19,7 +19,7 @@ import java.util.List;
  * @param mapBudgetBytes for pinned map output and that which is paged on demand, together
  * @param queueBytes what the memlock limit leaves for queues, which cards charge to it
  * @param fetches false for a service, which only serves
- * @param advice what would let us pin more
+ * @param advice what to do if the memlock limit cuts the budget, or else empty
  * @param cuts a warning for each setting that asks for more than the container holds
  */
 public record MemoryPlan(
@@ -89,22 +89,19 @@ public record MemoryPlan(
 
     long forQueues = Math.min(limits.memlockBytes() / 4, AMPLE_QUEUE_BYTES);
     long pinnable = Math.max(0, limits.memlockBytes() - pool - forQueues);
-    String raise =
-        memlock < container || budget > pinnable
-            ? "The memlock limit is %s: raise it (%s)"
-                .formatted(Sizes.format(limits.memlockBytes()), RAISE_MEMLOCK)
-            : "Raise "
-                + settings.nameOf(Key.MAX_PINNED_MEMORY)
-                + ", or a container's memory overhead,";
+    // More of any other kind helps only a shuffle that outgrows it, which the driver then reports.
+    boolean isCutByMemlock =
+        settings.maxPinnedBytes().isPresent() ? budget > pinnable : memlock < container;
+    String advice =
+        "The memlock limit is %s: raise it (%s) to have more map output read in place, without the mapper's CPU, instead of pushed."
+            .formatted(Sizes.format(limits.memlockBytes()), RAISE_MEMLOCK);
     return new MemoryPlan(
         pool,
         Math.min(budget, pinnable),
         mapBudget,
         limits.memlockBytes() - pool - Math.min(budget, pinnable),
         true,
-        raise
-            + " to have more map output read in place, without the mapper's CPU, instead of"
-            + " pushed.",
+        isCutByMemlock ? advice : "",
         cuts);
   }
 

@@ -36,20 +36,20 @@ class MemoryPlanTest {
 
   @ParameterizedTest(name = "allowance {0}, memlock {1}, cgroup {2}")
   @CsvSource({
-    "4096, -1, -1, 256, 3840, overhead",
-    "96, -1, -1, 48, 48, overhead",
+    "4096, -1, -1, 256, 3840, ''",
+    "96, -1, -1, 48, 48, ''",
     "4096, 64, -1, 24, 24, LimitMEMLOCK",
     "4096, 8, -1, 3, 3, memlock limit is 8 MiB",
-    "4096, -1, 200, 25, 25, overhead",
-    "4096, -1, 0, 1, 0, overhead"
+    "4096, -1, 200, 25, 25, ''",
+    "4096, -1, 0, 1, 0, ''"
   })
-  void derivedSizesFitTheTightestLimitAndTheAdviceNamesIt(
+  void derivedSizesFitTheTightestLimitAndOnlyAMemlockLimitGetsAdvice(
       long allowance, long memlock, long cgroup, long pool, long budget, String advice)
       throws UnavailableException {
     MemoryPlan plan = plan(allowance, memlock, cgroup);
     assertThat(List.of(plan.poolBytes(), plan.pinBudgetBytes()))
         .containsExactly(pool * MIB, budget * MIB);
-    assertThat(plan.advice()).contains(advice);
+    assertThat(plan.advice()).contains(advice).matches(text -> text.isEmpty() == advice.isEmpty());
   }
 
   @ParameterizedTest(name = "{0}")

@@ -128,7 +128,7 @@ public final class DriverSide {
 
               @Override
               public void onApplicationEnd(SparkListenerApplicationEnd end) {
-                stats.logTotals();
+                stats.logTotals(settings.policy().settings().verifyFraction() > 0);
                 log.accept(events.roster().apply(stats.roster()));
                 log.accept(events.summary().apply(stats.bytes()));
               }

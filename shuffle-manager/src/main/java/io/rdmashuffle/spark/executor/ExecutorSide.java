@@ -21,6 +21,7 @@ import io.rdmashuffle.transport.api.Resources;
 import io.rdmashuffle.transport.api.Status;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import org.apache.spark.SparkEnv;
@@ -82,6 +83,7 @@ record ExecutorSide(
                 incidents,
                 settings.transportConf()));
     opened.add(transport);
+    AtomicBoolean hasCard = new AtomicBoolean(settings.policy().expectsCard());
     StatsSender stats =
         opened.add(
             new StatsSender(
@@ -89,6 +91,8 @@ record ExecutorSide(
                 () ->
                     new Message.Report(
                         env.executorId(),
+                        env.blockManager().blockManagerId().host(),
+                        hasCard.get() || transport.status() instanceof Status.Up,
                         status.get(),
                         metrics.gauges(),
                         transport.get().map(RdmaTransport::pinAdvice).orElse(""))));
@@ -100,6 +104,7 @@ record ExecutorSide(
         settings.objection().or(() -> obstacle),
         new TransportLog(
             env.executorId(),
+            hasCard,
             latest -> {
               executors.publish(env.executorId(), latest);
               stats.nudge();

@@ -15,12 +15,12 @@ import io.rdmashuffle.spark.path.PathHandle;
 import io.rdmashuffle.spark.read.ReadRange;
 import io.rdmashuffle.spark.read.Readers;
 import io.rdmashuffle.spark.report.Step;
-import io.rdmashuffle.spark.report.StockReason;
 import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.spark.write.ExposingWriter;
 import io.rdmashuffle.spark.write.OwnWriter;
 import io.rdmashuffle.spark.write.WriteSettings;
 import io.rdmashuffle.transport.api.Resources;
+import io.rdmashuffle.transport.api.StockReason;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -136,15 +136,20 @@ public final class ManagerSide {
     }
     // Only this call records the files for deletion. With our handle, its writer holds nothing.
     var unused = stock.apply(handle);
-    return new ExposingWriter<>(
+    OwnWriter<K, V> writer =
         new OwnWriter<>(
             requireNonNull(ours).writing,
             path.stock(),
             guards.of(path).get(),
             mapId,
             task,
-            metrics),
-        expose);
+            metrics);
+    return new ExposingWriter<>(
+        writer,
+        () -> {
+          side.tasks().countsOf(task).countSaved(writer.savedBytes());
+          expose.run();
+        });
   }
 
   /** {@code stock} is the stock manager's {@code getReader} for this task. */

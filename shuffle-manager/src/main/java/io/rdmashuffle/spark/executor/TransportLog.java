@@ -9,6 +9,7 @@ import io.rdmashuffle.transport.api.Version;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,7 +24,11 @@ final class TransportLog implements TransportListener {
   private final Consumer<Status> afterwards;
   private final Map<FallbackReason, Long> faultLoggedAt = new EnumMap<>(FallbackReason.class);
 
-  TransportLog(String executorId, Consumer<Status> afterwards) {
+  /** Once RDMA has been up, this is true whatever /sys shows. */
+  private final AtomicBoolean hasCard;
+
+  TransportLog(String executorId, AtomicBoolean hasCard, Consumer<Status> afterwards) {
+    this.hasCard = hasCard;
     this.executorId = executorId;
     this.afterwards = afterwards;
   }
@@ -31,16 +36,23 @@ final class TransportLog implements TransportListener {
   @Override
   public void onStatus(Status latest) {
     if (latest instanceof Status.Up up) {
+      hasCard.set(true);
       LOG.info(
           "RDMA is on for executor {}: device {} at {}, {} of buffers, and up to {} of map output"
-              + " pinned. {}. {} This is RDMA Shuffle {}.",
+              + " pinned. {} This is RDMA Shuffle {}.",
           executorId,
           up.device(),
           up.endpoint(),
           Sizes.format(up.poolBytes()),
           Sizes.format(up.pinBudgetBytes()),
-          up.choice(),
-          up.advice(),
+          (up.choice() + ". " + up.advice()).strip(),
+          Version.NUMBER);
+    } else if (latest instanceof Status.Down down && !hasCard.get()) {
+      LOG.info(
+          "Executor {} has no RDMA card, so it fetches over TCP, with the reason {}. This is RDMA"
+              + " Shuffle {}.",
+          executorId,
+          down.reason().label(),
           Version.NUMBER);
     } else if (latest instanceof Status.Down down) {
       LOG.warn(

@@ -190,7 +190,9 @@ public final class FetchRouter implements AutoCloseable {
     private void deliver(int index, Destination destination, ManagedBuffer block, boolean pushed) {
       task.counts.countRdma(block.size(), pushed);
       try {
-        call.blocks().get(index).onArrival(block, new RdmaBlock(call, index, block, trust));
+        call.blocks()
+            .get(index)
+            .onArrival(block, new RdmaBlock(call, index, block, trust, task.counts));
       } catch (RuntimeException e) {
         // Passed on, it would fail the block, and TCP would deliver it a second time.
         incidents.report("A task failed to take a block", e);
@@ -205,7 +207,7 @@ public final class FetchRouter implements AutoCloseable {
           (wanted, copy) -> {
             FallbackReason reason = FallbackReason.VERIFY_MISMATCH;
             try {
-              if (trust.confirms(call.describe(index), block, copy)) {
+              if (trust.confirms(call.describe(index), block, copy, task.counts)) {
                 deliver(index, destination, block, pushed);
                 return;
               }

@@ -1,5 +1,6 @@
 package io.rdmashuffle.spark.fetch;
 
+import io.rdmashuffle.spark.report.TaskCounts;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.concurrent.CompletableFuture;
@@ -21,9 +22,11 @@ public final class RdmaBlock {
   private final int index;
   private final ManagedBuffer bytes;
   private final Trust trust;
+  private final TaskCounts counts;
   private volatile @Nullable CompletableFuture<ManagedBuffer> copy;
 
-  RdmaBlock(Origin origin, int index, ManagedBuffer bytes, Trust trust) {
+  RdmaBlock(Origin origin, int index, ManagedBuffer bytes, Trust trust, TaskCounts counts) {
+    this.counts = counts;
     this.origin = origin;
     this.index = index;
     this.bytes = bytes;
@@ -32,7 +35,7 @@ public final class RdmaBlock {
 
   /** Fetches it again over TCP, and compares. Blocks, so it is for the task's thread. */
   public boolean differsFromTcpCopy() throws IOException {
-    return !trust.confirms(origin.describe(index), bytes, tcpCopy());
+    return !trust.confirms(origin.describe(index), bytes, tcpCopy(), counts);
   }
 
   /** It stays valid until {@link #close}. */

@@ -1,5 +1,6 @@
 package io.rdmashuffle.spark.fetch;
 
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
@@ -43,10 +44,13 @@ public final class Trust {
   }
 
   /** Compares a block with its TCP copy, and is lost if they differ. */
-  boolean confirms(String description, ManagedBuffer block, ManagedBuffer copy) throws IOException {
+  boolean confirms(String description, ManagedBuffer block, ManagedBuffer copy, TaskCounts counts)
+      throws IOException {
     try (InputStream ours = block.createInputStream();
         InputStream theirs = streamOf(copy)) {
-      if (IOUtils.contentEquals(ours, theirs)) {
+      boolean isSame = IOUtils.contentEquals(ours, theirs);
+      counts.countComparison(!isSame);
+      if (isSame) {
         return true;
       }
     }

@@ -1,14 +1,10 @@
 package io.rdmashuffle.spark.frame;
 
+import io.rdmashuffle.transport.api.SparkCodec;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.internal.config.package$;
-import org.apache.spark.io.LZ4CompressionCodec;
-import org.apache.spark.io.LZFCompressionCodec;
-import org.apache.spark.io.SnappyCompressionCodec;
-import org.apache.spark.io.ZStdCompressionCodec;
 
 /**
  * The user's codec, and what Spark's stream for it is like.
@@ -36,57 +32,47 @@ public record Compression(
   /** One chunk. */
   private static final int LZF_FRAME_BYTES = (64 << 10) - 8;
 
-  /**
-   * Empty if only Spark's stream does what the settings ask. It goes by the codec's name, since a
-   * user's own class may not be loadable yet.
-   */
+  /** Empty if only Spark's stream does what the settings ask. */
   public static Optional<Compression> of(SparkConf conf) {
-    int more = (Boolean) conf.get(package$.MODULE$.IO_ENCRYPTION_ENABLED()) ? STOCK_IV_BYTES : 0;
-    return ofCodec(conf).map(plain -> plain.withMoreForEachStockBlock(more));
+    package$ keys = package$.MODULE$;
+    int more = (Boolean) conf.get(keys.IO_ENCRYPTION_ENABLED()) ? STOCK_IV_BYTES : 0;
+    return SparkCodec.of(
+            (Boolean) conf.get(keys.SHUFFLE_COMPRESS()),
+            conf.get(keys.IO_COMPRESSION_CODEC()),
+            codec -> blockBytes(codec, conf),
+            // By name, since not every release has these keys.
+            key -> conf.get("spark.io.compression.zstd." + key, ""))
+        .map(codec -> of(codec, conf).withMoreForEachStockBlock(more));
+  }
+
+  private static Compression of(SparkCodec codec, SparkConf conf) {
+    return switch (codec) {
+      case NONE -> NONE;
+      case LZ4 -> new Compression(Codec.Lz4::new, frameBytes(codec, conf), false, 21, 21);
+      case SNAPPY -> new Compression(Codec.RawSnappy::new, frameBytes(codec, conf), false, 4, 16);
+      case ZSTD -> {
+        int level = (Integer) conf.get(package$.MODULE$.IO_COMPRESSION_ZSTD_LEVEL());
+        yield new Compression(() -> new Codec.Zstandard(level), ZSTD_FRAME_BYTES, true, 0, 6);
+      }
+      case LZF -> new Compression(Codec.Lzf::new, LZF_FRAME_BYTES, false, 7, 0);
+    };
   }
 
   private Compression withMoreForEachStockBlock(int bytes) {
     return new Compression(codecs, frameBytes, hasWindow, stockFrameBytes, stockBlockBytes + bytes);
   }
 
-  private static Optional<Compression> ofCodec(SparkConf conf) {
+  private static long blockBytes(SparkCodec codec, SparkConf conf) {
     package$ keys = package$.MODULE$;
-    if (!(Boolean) conf.get(keys.SHUFFLE_COMPRESS())) {
-      return Optional.of(NONE);
-    }
-    String codec = conf.get(keys.IO_COMPRESSION_CODEC());
-    if (names(codec, "lz4", LZ4CompressionCodec.class)) {
-      return frameBytes((Long) conf.get(keys.IO_COMPRESSION_LZ4_BLOCKSIZE()))
-          .map(bytes -> new Compression(Codec.Lz4::new, bytes, false, 21, 21));
-    }
-    if (names(codec, "snappy", SnappyCompressionCodec.class)) {
-      return frameBytes((Long) conf.get(keys.IO_COMPRESSION_SNAPPY_BLOCKSIZE()))
-          .map(bytes -> new Compression(Codec.RawSnappy::new, bytes, false, 4, 16));
-    }
-    if (names(codec, "zstd", ZStdCompressionCodec.class) && !tunesZstdStreams(conf)) {
-      int level = (Integer) conf.get(keys.IO_COMPRESSION_ZSTD_LEVEL());
-      return Optional.of(
-          new Compression(() -> new Codec.Zstandard(level), ZSTD_FRAME_BYTES, true, 0, 6));
-    }
-    return names(codec, "lzf", LZFCompressionCodec.class)
-        ? Optional.of(new Compression(Codec.Lzf::new, LZF_FRAME_BYTES, false, 7, 0))
-        : Optional.empty();
-  }
-
-  private static boolean names(String codec, String shortName, Class<?> type) {
-    return codec.equalsIgnoreCase(shortName) || codec.equals(type.getName());
+    return (Long)
+        conf.get(
+            codec == SparkCodec.LZ4
+                ? keys.IO_COMPRESSION_LZ4_BLOCKSIZE()
+                : keys.IO_COMPRESSION_SNAPPY_BLOCKSIZE());
   }
 
   /** In whole words, so that no row's size is cut in two. */
-  private static Optional<Integer> frameBytes(long setting) {
-    return setting < 1 << 10 || setting > 32 << 20
-        ? Optional.empty()
-        : Optional.of((int) setting & -Long.BYTES);
-  }
-
-  /** By name, since not every release has these keys. */
-  private static boolean tunesZstdStreams(SparkConf conf) {
-    return Stream.of("workers", "strategy")
-        .anyMatch(key -> !conf.get("spark.io.compression.zstd." + key, "0").strip().equals("0"));
+  private static int frameBytes(SparkCodec codec, SparkConf conf) {
+    return (int) blockBytes(codec, conf) & -Long.BYTES;
   }
 }

@@ -47,10 +47,17 @@ public sealed interface Message extends Serializable {
   /**
    * An executor's state now. The answer is a {@link Pause}.
    *
+   * @param hasCard whether its host has RDMA hardware, usable or not, or its settings expect some
    * @param gauges by their metrics' names
    * @param pinAdvice the settings under which it would have pinned all that was read
    */
-  record Report(String executorId, Status status, Map<String, Long> gauges, String pinAdvice)
+  record Report(
+      String executorId,
+      String host,
+      boolean hasCard,
+      Status status,
+      Map<String, Long> gauges,
+      String pinAdvice)
       implements Message {}
 
   /** How long an executor must wait before its next report. */

@@ -2,11 +2,11 @@ package io.rdmashuffle.spark.path;
 
 import io.rdmashuffle.spark.compat.SparkSettings;
 import io.rdmashuffle.spark.compat.WireEncryption;
-import io.rdmashuffle.spark.report.StockReason;
 import io.rdmashuffle.transport.api.Encryption;
 import io.rdmashuffle.transport.api.Settings.EncryptionPolicy;
 import io.rdmashuffle.transport.api.SparkManagers;
 import io.rdmashuffle.transport.api.Status;
+import io.rdmashuffle.transport.api.StockReason;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

@@ -1,7 +1,7 @@
 package io.rdmashuffle.spark.path;
 
 import io.rdmashuffle.spark.messages.Envelope;
-import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.transport.api.StockReason;
 import io.rdmashuffle.transport.api.Version;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 

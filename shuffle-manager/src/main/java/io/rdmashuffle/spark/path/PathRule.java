@@ -2,12 +2,12 @@ package io.rdmashuffle.spark.path;
 
 import io.rdmashuffle.spark.compat.SessionSettings;
 import io.rdmashuffle.spark.frame.Compression;
-import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.transport.api.SparkShuffleSetup;
+import io.rdmashuffle.transport.api.StockReason;
 import org.apache.spark.SparkConf;
 import org.apache.spark.internal.config.package$;
 import org.apache.spark.shuffle.BaseShuffleHandle;
 import org.apache.spark.shuffle.ShuffleHandle;
-import org.apache.spark.shuffle.sort.io.LocalDiskShuffleDataIO;
 import org.apache.spark.util.Utils;
 
 /** Picks each shuffle's path, once, so that its writers and readers agree on its bytes. */
@@ -22,20 +22,14 @@ public final class PathRule {
 
   static StockReason whyStock(SparkConf conf) {
     package$ keys = package$.MODULE$;
-    if (!conf.get(keys.SHUFFLE_IO_PLUGIN_CLASS()).equals(LocalDiskShuffleDataIO.class.getName())) {
-      return StockReason.IO_PLUGIN;
-    }
-    // Without its check of the serializer, whose classes may not be loadable yet.
-    if (Utils.isPushBasedShuffleEnabled(conf, true, false)) {
-      return StockReason.PUSH_MERGED;
-    }
-    if ((Boolean) conf.get(keys.SHUFFLE_USE_OLD_FETCH_PROTOCOL())) {
-      return StockReason.OLD_FETCH_PROTOCOL;
-    }
-    if ((Boolean) conf.get(keys.SHUFFLE_DETECT_CORRUPT_MEMORY())) {
-      return StockReason.EARLY_CHECK;
-    }
-    return Compression.of(conf).isEmpty() ? StockReason.CODEC : StockReason.NONE;
+    return new SparkShuffleSetup(
+            conf.get(keys.SHUFFLE_IO_PLUGIN_CLASS()),
+            // Without its check of the serializer, whose classes may not be loadable yet.
+            Utils.isPushBasedShuffleEnabled(conf, true, false),
+            (Boolean) conf.get(keys.SHUFFLE_USE_OLD_FETCH_PROTOCOL()),
+            (Boolean) conf.get(keys.SHUFFLE_DETECT_CORRUPT_MEMORY()),
+            Compression.of(conf).isPresent())
+        .whyStock();
   }
 
   /** With the mode off it is the stock handle, which an executor of any release can use. */

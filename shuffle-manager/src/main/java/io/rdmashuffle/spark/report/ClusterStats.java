@@ -8,12 +8,10 @@ import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.Version;
 import io.rdmashuffle.transport.files.DiskUse;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.commons.collections4.map.LRUMap;
 import org.apache.spark.metrics.source.Source;
 import org.jspecify.annotations.Nullable;
@@ -24,20 +22,19 @@ import org.slf4j.LoggerFactory;
  * An application's figures, and their totals as the driver's own metrics source. For any thread.
  */
 public final class ClusterStats implements Source {
-  /** Only a report that crossed its executor's removal needs to be told from a new one. */
-  private static final int MAX_REMOVED = 4096;
-
   /** As many as Spark's own tabs keep by default. */
   private static final int MAX_LISTED = 1000;
 
   private static final Logger LOG = LoggerFactory.getLogger(ClusterStats.class);
 
   private final MetricRegistry registry = new MetricRegistry();
-  private final Map<String, Message.Report> live = new HashMap<>();
-  private final Map<String, Counts> countsByExecutor = new HashMap<>();
-  private final Set<String> removed = Collections.newSetFromMap(new LRUMap<>(MAX_REMOVED));
+  private final ExecutorList executors = new ExecutorList();
   private final Map<List<Integer>, StageTraffic> stages = new LRUMap<>(MAX_LISTED);
   private final Map<Long, StageTraffic> queries = new LRUMap<>(MAX_LISTED);
+
+  /** The first host that had a card, and the first that had none. */
+  private final Map<Boolean, String> hostByHardware = new HashMap<>();
+
   private final Timeline timeline;
   private Counts totals = new Counts();
   private @Nullable ExecutorStats shortest;
@@ -54,6 +51,7 @@ public final class ClusterStats implements Source {
       registry.register(use.label(), (Gauge<Long>) () -> sumOverExecutors(use.label()));
     }
     registry.register("executorsWithoutRdma", (Gauge<Long>) this::executorsWithoutRdma);
+    registry.register("executorsWithCard", (Gauge<Long>) this::executorsWithCard);
   }
 
   /**
@@ -61,23 +59,33 @@ public final class ClusterStats implements Source {
    * second.
    */
   public synchronized Message.Pause add(Message.Report report) {
-    if (!removed.contains(report.executorId())) {
-      live.put(report.executorId(), report);
-      ExecutorStats latest = ExecutorStats.of(report, new Counts());
+    if (executors.add(report)) {
+      noteHardware(report);
+      ExecutorStats latest = ExecutorStats.of(report, new Counts(), false);
       if (report.status() instanceof Status.Up
           && latest.get(ExecutorStats.PIN_SHORTFALL)
               > (shortest == null ? 0 : shortest.get(ExecutorStats.PIN_SHORTFALL))) {
         shortest = latest;
       }
     }
-    return new Message.Pause(Math.max(500, 10L * live.size()));
+    return new Message.Pause(Math.max(500, 10L * executors.liveCount()));
+  }
+
+  /** No executor can tell by itself that it alone has no card. */
+  private void noteHardware(Message.Report report) {
+    boolean isNew = hostByHardware.putIfAbsent(report.hasCard(), report.host()) == null;
+    if (isNew && hostByHardware.size() == 2) {
+      LOG.warn(
+          "The host {} has no RDMA card, but {} has one. Blocks of executors without a card go over"
+              + " TCP. Run the doctor on that host; the RDMA tab lists all such executors.",
+          hostByHardware.get(false),
+          hostByHardware.get(true));
+    }
   }
 
   synchronized void count(String executorId, Counts counts, long timeMillis) {
     count(counts, timeMillis);
-    if (!removed.contains(executorId)) {
-      countsByExecutor.merge(executorId, counts, Counts::plus);
-    }
+    executors.count(executorId, counts);
   }
 
   synchronized void count(Counts counts, long timeMillis) {
@@ -87,21 +95,17 @@ public final class ClusterStats implements Source {
 
   /** Its counts are in the totals already. */
   synchronized void list(StageTraffic stage) {
-    stages.merge(List.of(stage.stage(), stage.attempt()), stage, ClusterStats::sum);
-    if (stage.query() >= 0) {
-      queries.merge(stage.query(), stage, ClusterStats::sum);
+    if (stage.counts().hasShuffled()) {
+      stages.merge(List.of(stage.stage(), stage.attempt()), stage, StageTraffic::plus);
     }
-  }
-
-  private static StageTraffic sum(StageTraffic earlier, StageTraffic later) {
-    return earlier.plus(later.counts(), later.timeMillis());
+    if (stage.query() >= 0) {
+      queries.merge(stage.query(), stage, StageTraffic::plus);
+    }
   }
 
   /** Its bytes stay in the totals. */
   public synchronized void remove(String executorId) {
-    removed.add(executorId);
-    live.remove(executorId);
-    countsByExecutor.remove(executorId);
+    executors.remove(executorId);
   }
 
   synchronized long total(String name) {
@@ -109,15 +113,15 @@ public final class ClusterStats implements Source {
   }
 
   synchronized long sumOverExecutors(String name) {
-    return live.values().stream()
-        .mapToLong(executor -> executor.gauges().getOrDefault(name, 0L))
-        .sum();
+    return executors.sum(name);
   }
 
   private synchronized long executorsWithoutRdma() {
-    return live.values().stream()
-        .filter(executor -> executor.status() instanceof Status.Down)
-        .count();
+    return executors.withoutRdma();
+  }
+
+  private synchronized long executorsWithCard() {
+    return executors.countLive(Message.Report::hasCard);
   }
 
   /** The byte counts that are not zero. */
@@ -137,42 +141,33 @@ public final class ClusterStats implements Source {
   }
 
   /** The last word on an application, for its log. */
-  public synchronized void logTotals() {
-    String figures =
-        "The shuffle moved %s over RDMA (%s of it pushed) and %s over TCP"
-            .formatted(
-                Sizes.format(totals.rdmaBytes()),
-                Sizes.format(totals.pushedBytes()),
-                Sizes.format(totals.tcpBytes()));
+  public synchronized void logTotals(boolean isCanary) {
+    Verdict verdict = new Verdict(totals);
     // What a session asked for, and a new executor's first blocks, are no cause for a warning.
     List<FallbackReason> faults =
         totals.reasons().stream()
             .filter(
                 reason -> reason != FallbackReason.MODE_OFF && reason != FallbackReason.STARTING)
             .toList();
-    if (faults.stream().mapToLong(totals::tcpBytes).sum() > totals.rdmaBytes()) {
+    if (!verdict.saving().isEmpty()) {
+      LOG.info("{}", verdict.saving());
+    }
+    if (hostByHardware.containsKey(true)
+        && faults.stream().mapToLong(totals::tcpBytes).sum() > totals.rdmaBytes()) {
       FallbackReason main = faults.get(0);
-      LOG.warn("{}, mostly for the reason {}. {}", figures, main.label(), main.fix());
+      LOG.warn("{}, mostly for the reason {}. {}", verdict.traffic(), main.label(), main.fix());
     } else {
-      LOG.info("{}", (figures + ". " + pinAdvice()).strip());
+      LOG.info("{}", (verdict.traffic() + ". " + pinAdvice()).strip());
+    }
+    if (totals.differingBlocks() > 0) {
+      LOG.warn("{} {}", verdict.canary(), FallbackReason.VERIFY_MISMATCH.fix());
+    } else if (isCanary) {
+      LOG.info("{}", verdict.canary());
     }
   }
 
   public synchronized Roster roster() {
-    return new Roster(
-        Version.NUMBER,
-        pinAdvice(),
-        live.values().stream()
-            .map(
-                one ->
-                    ExecutorStats.of(
-                        one, countsByExecutor.getOrDefault(one.executorId(), new Counts())))
-            .sorted(
-                Comparator.comparing((ExecutorStats executor) -> executor.trouble().isEmpty())
-                    .thenComparingLong(executor -> -executor.get("tcpBytesRead"))
-                    .thenComparingInt(executor -> executor.executorId().length())
-                    .thenComparing(ExecutorStats::executorId))
-            .toList());
+    return new Roster(Version.NUMBER, pinAdvice(), executors.all());
   }
 
   public Snapshot snapshot() {
@@ -188,6 +183,7 @@ public final class ClusterStats implements Source {
         timeline.periodMillis(),
         timeline.bars(),
         queries.values().stream()
+            .filter(query -> query.counts().hasShuffled())
             .sorted(Comparator.comparingLong(StageTraffic::query).reversed())
             .toList(),
         stages.values().stream()

@@ -3,6 +3,7 @@ package io.rdmashuffle.spark.report;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.StockReason;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
@@ -24,6 +25,13 @@ public final class Counts {
   private static final int FIRST_REASON = 3;
   private static final int FIRST_USE = FIRST_REASON + FallbackReason.values().length;
   private static final int STOCK_REASONS = StockReason.values().length;
+  private static final int USES = Step.values().length * STOCK_REASONS;
+  private static final int SAVED = FIRST_USE + USES;
+  private static final int COMPARED = SAVED + 1;
+  private static final int DIFFERING = SAVED + 2;
+  private static final int TASK_MILLIS = SAVED + 3;
+  private static final int CPU_MICROS = SAVED + 4;
+  private static final int FIRST_USE_BYTES = SAVED + 5;
 
   /** In the order of the values. */
   static final List<String> NAMES =
@@ -31,9 +39,16 @@ public final class Counts {
               Stream.of("rdmaBytesRead", "pushedBytesRead", "tcpBytesRead"),
               Stream.of(FallbackReason.values()).map(reason -> "fallbackBytes." + reason.label()),
               Stream.of(Step.values())
-                  .flatMap(step -> Stream.of(StockReason.values()).map(step::metric)))
+                  .flatMap(step -> Stream.of(StockReason.values()).map(step::metric)),
+              Stream.of(
+                  "bytesSaved", "blocksCompared", "blocksDiffering", "taskMillis", "taskCpuMicros"),
+              Stream.of(Step.values())
+                  .flatMap(step -> Stream.of(StockReason.values()).map(step::bytesMetric)))
           .flatMap(names -> names)
           .toList();
+
+  /** The driver takes the others from Spark's own metrics of each task. */
+  static final List<String> EXECUTORS_NAMES = NAMES.subList(0, TASK_MILLIS);
 
   private final AtomicLongArray values = new AtomicLongArray(NAMES.size());
 
@@ -90,6 +105,35 @@ public final class Counts {
     return values.get(placeOf(step, reason));
   }
 
+  long bytes(Step step, StockReason reason) {
+    return values.get(placeOf(step, reason) - FIRST_USE + FIRST_USE_BYTES);
+  }
+
+  /** What Spark's writer would have written more than ours, by the samples of its codec. */
+  long savedBytes() {
+    return values.get(SAVED);
+  }
+
+  long comparedBlocks() {
+    return values.get(COMPARED);
+  }
+
+  long differingBlocks() {
+    return values.get(DIFFERING);
+  }
+
+  long taskMillis() {
+    return values.get(TASK_MILLIS);
+  }
+
+  long cpuMillis() {
+    return values.get(CPU_MICROS) / 1000;
+  }
+
+  boolean hasShuffled() {
+    return !byName(SAVED).isEmpty();
+  }
+
   private static int placeOf(Step step, StockReason reason) {
     return FIRST_USE + reason.ordinal() + step.ordinal() * STOCK_REASONS;
   }
@@ -119,6 +163,30 @@ public final class Counts {
 
   void addUse(Step step, StockReason reason) {
     values.incrementAndGet(placeOf(step, reason));
+  }
+
+  void addSaved(long bytes) {
+    values.addAndGet(SAVED, bytes);
+  }
+
+  void addComparison(boolean differs) {
+    values.incrementAndGet(COMPARED);
+    values.addAndGet(DIFFERING, differs ? 1 : 0);
+  }
+
+  void addTime(long taskMillis, long cpuNanos) {
+    values.addAndGet(TASK_MILLIS, taskMillis);
+    values.addAndGet(CPU_MICROS, cpuNanos / 1000);
+  }
+
+  /** Spark counts a task's shuffles together, so those of different paths get equal shares. */
+  void shareOut(Step step, long bytes) {
+    long all = Stream.of(StockReason.values()).mapToLong(reason -> uses(step, reason)).sum();
+    for (StockReason reason : StockReason.values()) {
+      values.addAndGet(
+          placeOf(step, reason) - FIRST_USE + FIRST_USE_BYTES,
+          bytes * uses(step, reason) / Math.max(1, all));
+    }
   }
 
   Counts plus(Counts more) {

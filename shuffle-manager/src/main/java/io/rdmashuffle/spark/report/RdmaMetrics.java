@@ -26,7 +26,7 @@ public final class RdmaMetrics implements Source {
 
   /** {@code transport} is empty until RDMA has started, and for good if it must not. */
   public RdmaMetrics(Supplier<Optional<RdmaTransport>> transport, Incidents incidents) {
-    for (String name : Counts.NAMES) {
+    for (String name : Counts.EXECUTORS_NAMES) {
       registry.register(
           name,
           new com.codahale.metrics.Counter() {

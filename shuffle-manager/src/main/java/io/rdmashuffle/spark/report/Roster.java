@@ -7,6 +7,6 @@ import java.util.List;
  *
  * @param release the driver's; empty if it is not known
  * @param pinAdvice how much more memory would have had everything READ, and by which keys; or empty
- * @param executors those in trouble first
+ * @param executors the live ones first, and among them those in trouble
  */
 public record Roster(String release, String pinAdvice, List<ExecutorStats> executors) {}

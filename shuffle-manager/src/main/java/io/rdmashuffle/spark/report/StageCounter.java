@@ -47,14 +47,17 @@ public final class StageCounter extends SparkListener {
         nothingIn(
             attempt,
             NumberUtils.toLong(job.getProperty("spark.sql.execution.id"), -1),
-            job.getProperty("spark.job.description", event.stageInfo().name()));
+            job.getProperty("spark.job.description", event.stageInfo().name()),
+            event.stageInfo().submissionTime().getOrElse(() -> 0L));
     running.put(attempt, none);
     recent.put(attempt, none);
   }
 
-  private static StageTraffic nothingIn(Attempt attempt, long query, String description) {
+  private static StageTraffic nothingIn(
+      Attempt attempt, long query, String description, long startMillis) {
     String brief = StringUtils.abbreviate(description, DESCRIPTION_CHARS);
-    return new StageTraffic(attempt.stage, attempt.number, query, brief, 0, new Counts());
+    return new StageTraffic(
+        attempt.stage, attempt.number, query, brief, startMillis, 0, new Counts());
   }
 
   @Override
@@ -67,11 +70,15 @@ public final class StageCounter extends SparkListener {
         TaskCounts.settle(
             TaskMail.receive(task.taskMetrics()).orElse(null),
             task.taskMetrics().shuffleReadMetrics().remoteBytesRead());
-    long now = System.currentTimeMillis();
+    counts.shareOut(Step.WRITE, task.taskMetrics().shuffleWriteMetrics().bytesWritten());
+    counts.shareOut(Step.READ, task.taskMetrics().shuffleReadMetrics().totalBytesRead());
+    long now = task.taskInfo().finishTime();
+    counts.addTime(
+        Math.max(0, now - task.taskInfo().launchTime()), task.taskMetrics().executorCpuTime());
     stats.count(executorId, counts, now);
     Attempt attempt = new Attempt(task.stageId(), task.stageAttemptId());
     if (running.computeIfPresent(attempt, (same, sums) -> sums.plus(counts, now)) == null) {
-      handOn(recent.getOrDefault(attempt, nothingIn(attempt, -1, "")).plus(counts, now));
+      handOn(recent.getOrDefault(attempt, nothingIn(attempt, -1, "", 0)).plus(counts, now));
     }
   }
 
@@ -90,7 +97,8 @@ public final class StageCounter extends SparkListener {
   }
 
   private void handOn(StageTraffic sums) {
-    if (!sums.counts().byName().isEmpty()) {
+    // A query's time includes its other stages, such as the scan for a broadcast.
+    if (sums.counts().hasShuffled() || (sums.query() >= 0 && sums.timeMillis() > 0)) {
       stats.list(sums);
       onStage.accept(sums);
     }

@@ -1,9 +1,11 @@
 package io.rdmashuffle.spark.report;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Sizes;
+import io.rdmashuffle.transport.api.StockReason;
 import io.rdmashuffle.transport.files.DiskUse;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -21,12 +23,15 @@ final class StatsPage {
 
   private final Snapshot figures;
   private final UnaryOperator<String> parameters;
+  private final boolean hasNoCards;
   private final Html html = new Html();
 
   /** A parameter that the request lacks is empty. */
   StatsPage(Snapshot figures, UnaryOperator<String> parameters) {
     this.figures = figures;
     this.parameters = parameters;
+    List<ExecutorStats> executors = figures.roster().executors();
+    hasNoCards = !executors.isEmpty() && executors.stream().allMatch(ExecutorStats::lacksCard);
   }
 
   String render() {
@@ -34,9 +39,22 @@ final class StatsPage {
     if (!roster.release().isEmpty()) {
       html.add("<p>Version %s</p>", roster.release());
     }
+    Verdict verdict = new Verdict(figures.totals());
+    if (!verdict.saving().isEmpty()) {
+      html.add("<h4>Saved</h4><p>%s</p>", verdict.saving());
+    }
+    if (figures.totals().comparedBlocks() > 0) {
+      html.add("<p>%s</p>", verdict.canary());
+    }
     html.add("<h4>Traffic</h4>");
     TrafficChart.draw(figures, html);
-    whyTcp();
+    if (hasNoCards) {
+      html.add(
+          "<p>No executor has an RDMA card, so all blocks use TCP. The plugin's writer and reader"
+              + " need none.</p>");
+    } else {
+      whyTcp();
+    }
     if (!roster.pinAdvice().isEmpty()) {
       html.add("<h4>Why push</h4><p>%s</p>", roster.pinAdvice());
     }
@@ -90,6 +108,7 @@ final class StatsPage {
               List.of(
                   step.label(),
                   reason == StockReason.NONE ? "The plugin's" : "Spark's",
+                  size(figures.totals().bytes(step, reason)),
                   "" + uses,
                   reason.explanation()));
         }
@@ -97,7 +116,7 @@ final class StatsPage {
     }
     if (!rows.isEmpty()) {
       html.add("<h4>Writers and readers</h4>");
-      html.table(List.of("Step", "Whose code ran", "Times", "Why Spark's"), rows);
+      html.table(List.of("Step", "Whose code ran", "Bytes", "Times", "Why Spark's"), rows);
     }
   }
 
@@ -107,7 +126,18 @@ final class StatsPage {
     }
     html.add("<h4 id=\"%s\">%s (%s), newest first</h4>", parameter, title, parts.size());
     List<String> headings = new ArrayList<>(ids);
-    headings.addAll(List.of("Description", "READ", "Push", "TCP", "Why TCP", "Writer", "Reader"));
+    headings.addAll(
+        List.of(
+            "Description",
+            "Time",
+            "Task time",
+            "CPU",
+            "READ",
+            "Push",
+            "TCP",
+            "Why TCP",
+            "Writer",
+            "Reader"));
     html.table(
         headings,
         page(parts, STAGE_ROWS, parameter).stream()
@@ -115,7 +145,7 @@ final class StatsPage {
             .toList());
   }
 
-  private static List<Object> row(StageTraffic part, boolean isStage) {
+  private List<Object> row(StageTraffic part, boolean isStage) {
     List<Object> cells = new ArrayList<>();
     if (isStage) {
       cells.add(
@@ -128,14 +158,28 @@ final class StatsPage {
             ? ""
             : new Html.Link("" + part.query(), "../SQL/execution/?id=" + part.query()));
     cells.add(part.description());
+    cells.add(seconds(part.startMillis() == 0 ? 0 : part.timeMillis() - part.startMillis()));
+    cells.add(seconds(part.counts().taskMillis()));
+    cells.add(seconds(part.counts().cpuMillis()));
     part.counts().byTransport().forEach(bytes -> cells.add(Sizes.format(bytes)));
     cells.add(reasons(part.counts()));
     Stream.of(Step.values()).forEach(step -> cells.add(whoRan(step, part.counts())));
     return cells;
   }
 
-  private static String reasons(Counts counts) {
-    return counts.reasons().stream().map(FallbackReason::label).collect(Collectors.joining(", "));
+  /** An earlier release's log has zero for what it did not count. */
+  private static String seconds(long millis) {
+    return millis <= 0 ? "" : String.format(Locale.ROOT, "%,.2f s", (double) millis / 1000);
+  }
+
+  private static String size(long bytes) {
+    return bytes == 0 ? "" : Sizes.format(bytes);
+  }
+
+  private String reasons(Counts counts) {
+    return hasNoCards
+        ? ""
+        : counts.reasons().stream().map(FallbackReason::label).collect(Collectors.joining(", "));
   }
 
   private static String whoRan(Step step, Counts counts) {
@@ -149,17 +193,18 @@ final class StatsPage {
     String find = parameters.apply("find");
     List<List<String>> rows =
         executors.stream()
-            .map(StatsPage::row)
+            .map(this::row)
             .filter(row -> row.stream().anyMatch(cell -> cell.contains(find)))
             .toList();
     html.add(
         "<h4 id=\"page\">Executors (%s), those in trouble first</h4><form"
-            + " action=\"#page\"><p><input name=\"find\" value=\"%s\" placeholder=\"Id, address or"
+            + " action=\"#page\"><p><input name=\"find\" value=\"%s\" placeholder=\"Id, host or"
             + " reason\"> <button>Find</button></p></form>",
         rows.size(), find);
     html.table(
         List.of(
             "Executor",
+            "Host",
             "Version",
             "Device",
             "Address",
@@ -173,11 +218,15 @@ final class StatsPage {
         page(rows, EXECUTOR_ROWS, "page"));
   }
 
-  private static List<String> row(ExecutorStats executor) {
+  private List<String> row(ExecutorStats executor) {
     List<String> cells =
         new ArrayList<>(
             List.of(
-                executor.executorId(), executor.release(), executor.device(), executor.address()));
+                executor.executorId() + (executor.hasLeft() ? " (left)" : ""),
+                requireNonNullElse(executor.host(), ""),
+                executor.release(),
+                executor.device(),
+                executor.address()));
     executor.counts().byTransport().forEach(bytes -> cells.add(Sizes.format(bytes)));
     cells.add(
         Sizes.format(executor.get("pinnedBytes"))
@@ -196,7 +245,7 @@ final class StatsPage {
     cells.add(
         executor.trouble().isEmpty()
             ? reasons(executor.counts())
-            : "RDMA is off: " + executor.trouble());
+            : executor.lacksCard() ? "No card" : "RDMA is off: " + executor.trouble());
     return cells;
   }
 

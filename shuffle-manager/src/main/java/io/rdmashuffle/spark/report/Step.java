@@ -1,20 +1,28 @@
 package io.rdmashuffle.spark.report;
 
-import static io.rdmashuffle.spark.report.StockReason.NONE;
+import static io.rdmashuffle.transport.api.StockReason.NONE;
+
+import io.rdmashuffle.transport.api.StockReason;
 
 /** The two ends of a shuffle, each done either by our code or by Spark's. */
 public enum Step {
-  WRITE("Write"),
-  READ("Read");
+  WRITE("Write", "BytesWritten"),
+  READ("Read", "BytesRead");
 
   private final String label;
+  private final String bytesLabel;
 
-  Step(String label) {
+  Step(String label, String bytesLabel) {
+    this.bytesLabel = bytesLabel;
     this.label = label;
   }
 
   String label() {
     return label;
+  }
+
+  String bytesMetric(StockReason reason) {
+    return reason == NONE ? "own" + bytesLabel : "stock" + bytesLabel + "." + reason.label();
   }
 
   String metric(StockReason reason) {

@@ -1,6 +1,7 @@
 package io.rdmashuffle.spark.report;
 
 import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.StockReason;
 import io.rdmashuffle.transport.api.Version;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -36,6 +37,16 @@ public final class TaskCounts {
   public void countUse(Step step, StockReason reason) {
     task.addUse(step, reason);
     executor.addUse(step, reason);
+  }
+
+  public void countSaved(long bytes) {
+    task.addSaved(bytes);
+    executor.addSaved(bytes);
+  }
+
+  public void countComparison(boolean differs) {
+    task.addComparison(differs);
+    executor.addComparison(differs);
   }
 
   /** Its session has turned us off, so Spark fetches its blocks where we can't count them. */

@@ -50,6 +50,7 @@ public final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
   private final TaskContext task;
   private final ShuffleWriteMetricsReporter metrics;
   private long count;
+  private long savedBytes;
   private long @Nullable [] lengths;
   private @Nullable MapStatus status;
 
@@ -103,10 +104,10 @@ public final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
       metrics.incRecordsWritten(count);
       metrics.incBytesWritten(LongStream.of(written.lengths()).sum());
       lengths = written.lengths();
+      long[] stockSizes = encoder.stockSizes();
+      savedBytes = LongStream.of(stockSizes).sum() - LongStream.of(lengths).sum();
       // They also go by these sizes, with thresholds that users have tuned for their codec.
-      status =
-          rowChecksums.status(
-              tools.env.blockManager().shuffleServerId(), encoder.stockSizes(), mapId);
+      status = rowChecksums.status(tools.env.blockManager().shuffleServerId(), stockSizes, mapId);
     } finally {
       // After a commit it has gone, and a failure to delete it must not hide the first.
       var unused = unfinished.delete();
@@ -167,6 +168,11 @@ public final class OwnWriter<K, V> extends ShuffleWriter<K, V> {
     MapStatus result = success ? status : null;
     status = null;
     return Option.apply(result);
+  }
+
+  /** About how much more Spark's writer would have written. */
+  public long savedBytes() {
+    return savedBytes;
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.rdmashuffle.spark.discovery.ExecutorRegistry;
 import io.rdmashuffle.spark.discovery.ServiceLocator;
 import io.rdmashuffle.spark.report.RdmaMetrics;
 import io.rdmashuffle.spark.report.RunningTasks;
+import io.rdmashuffle.spark.report.TaskCounts;
 import io.rdmashuffle.testing.Node;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Incidents;
@@ -134,6 +135,11 @@ public final class Routers {
             null,
             null,
             null);
-    return new RdmaBlock(call, 0, new NioManagedBuffer(ByteBuffer.wrap(received)), trust);
+    return new RdmaBlock(
+        call,
+        0,
+        new NioManagedBuffer(ByteBuffer.wrap(received)),
+        trust,
+        new TaskCounts(new RdmaMetrics(Optional::empty, INCIDENTS)));
   }
 }

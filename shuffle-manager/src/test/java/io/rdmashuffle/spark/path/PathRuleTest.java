@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rdmashuffle.spark.compat.SessionSettings;
-import io.rdmashuffle.spark.report.StockReason;
+import io.rdmashuffle.transport.api.StockReason;
 import io.rdmashuffle.transport.api.Version;
 import org.apache.commons.lang3.SerializationUtils;
 import org.apache.commons.lang3.reflect.FieldUtils;

@@ -6,6 +6,7 @@ import io.rdmashuffle.spark.messages.Message;
 import io.rdmashuffle.testing.Fabric;
 import io.rdmashuffle.transport.api.Endpoint;
 import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -26,8 +27,10 @@ class ClusterStatsTest {
             new Endpoint(InetAddress.getLoopbackAddress(), id, 0), "mlx5_0", "", 0, 0, "");
     return new Message.Report(
         "" + id,
+        "host" + id,
+        true,
         trouble.isEmpty() ? up : new Status.Down(FallbackReason.NO_DEVICE, trouble),
-        Map.of("pinnedBytes", pinnedBytes),
+        Map.of("pinnedBytes", pinnedBytes, "diskReads", 3L, "fileBytesAsked", 1L),
         "");
   }
 
@@ -52,9 +55,42 @@ class ClusterStatsTest {
     stats.add(executor(1, "", 5));
     assertThat(List.of(stats.total("rdmaBytesRead"), stats.sumOverExecutors("pinnedBytes")))
         .containsExactly(107L, 10L);
-    assertThat(stats.roster().executors())
-        .singleElement()
-        .returns(100L, one -> one.get("rdmaBytesRead"));
+    assertThat(stats.sumOverExecutors("diskReads")).isEqualTo(6);
+    assertThat(page())
+        .containsSubsequence(
+            "Disk reads", "Executors (2)", "host2", "100 B", "1 (left)", "host1", "7 B");
+  }
+
+  @Test
+  void aQueryHasTheTimeAndCpuOfAllItsStagesAndIsListedIfAnyShuffled() {
+    Counts work = Counts.named(Map.of("taskMillis", 2000L, "taskCpuMicros", 1_500_000L));
+    stats.list(new StageTraffic(1, 0, 7, "join", 2000, 4250, work.plus(rdmaBytes(1))));
+    stats.list(new StageTraffic(0, 0, 7, "join", 1000, 2000, work));
+    stats.list(new StageTraffic(2, 0, 8, "scan", 5000, 6000, work));
+    assertThat(page())
+        .containsSubsequence(
+            "SQL queries (1)", "3.25 s", "4.00 s", "3.00 s", "Stages (1)", "2.25 s");
+  }
+
+  @Test
+  void aCanarysVerdictCountsBlocksAndEachPathsBytes() {
+    Counts task =
+        Counts.named(
+            Map.of(
+                "ownReads",
+                2L,
+                "stockReads.setting",
+                1L,
+                "rdmaBytesRead",
+                999L,
+                "tcpBytesRead",
+                1L));
+    task.shareOut(Step.READ, 3000);
+    IntStream.range(0, 1200).forEach(block -> task.addComparison(block == 5));
+    stats.count(task, 0);
+    assertThat(page())
+        .containsSubsequence(
+            "1,200 block(s)", "1 differed", "took 66%", "RDMA 99%", Sizes.format(2000), "1000 B");
   }
 
   @Test
@@ -62,7 +98,7 @@ class ClusterStatsTest {
     for (int second = 0; second < 100_000; second += 10) {
       Counts counts = rdmaBytes(1);
       stats.count("1", counts, second * 1000L);
-      stats.list(new StageTraffic(second, 0, second / 20, "q", second * 1000L, counts));
+      stats.list(new StageTraffic(second, 0, second / 20, "q", 0, second * 1000L, counts));
     }
     Snapshot figures = stats.snapshot();
     assertThat(figures.bars()).hasSizeBetween(60, 120);
@@ -96,11 +132,13 @@ class ClusterStatsTest {
     stats.add(
         new Message.Report(
             hostile,
+            hostile,
+            true,
             new Status.Up(endpoint, hostile, "", 0, 0, ""),
             Map.of("pinShortfallBytes", 1L),
             hostile));
     stats.add(executor(2, hostile, 0));
-    stats.list(new StageTraffic(0, 0, 0, hostile, 0, new Counts()));
+    stats.list(new StageTraffic(0, 0, 0, hostile, 0, 0, rdmaBytes(1)));
     assertThat(page("find", hostile))
         .contains("&quot;&gt;&lt;script&gt;")
         .doesNotContain("<script");

@@ -1,4 +1,4 @@
-package io.rdmashuffle.spark.report;
+package io.rdmashuffle.transport.api;
 
 /** Why a shuffle took Spark's path. The labels are part of metrics' names. */
 public enum StockReason {
@@ -29,11 +29,11 @@ public enum StockReason {
     this.explanation = explanation;
   }
 
-  String label() {
+  public String label() {
     return label;
   }
 
-  String explanation() {
+  public String explanation() {
     return explanation;
   }
 }

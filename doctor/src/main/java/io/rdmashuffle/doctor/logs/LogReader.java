@@ -1,20 +1,21 @@
-package io.rdmashuffle.doctor.estimate;
+package io.rdmashuffle.doctor.logs;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonFactoryBuilder;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
-import java.io.BufferedInputStream;
+import io.rdmashuffle.doctor.logs.EventLog.Source;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.commons.io.input.ProxyInputStream;
 
-/** Streams a log's events. */
-final class LogReader {
+/** Streams a file's events. */
+public final class LogReader {
   /** A query's plan nests twice for each operator. */
   private static final JsonFactory JSON =
       new JsonFactoryBuilder()
@@ -23,31 +24,34 @@ final class LogReader {
 
   private LogReader() {}
 
-  /** Stops at the first damage, and returns it. */
-  static Optional<Problem> read(EventLog log, Consumer<Event> onEvent) {
-    for (Path part : log.parts()) {
-      boolean mayBeCutOff = log.isOpen() && part.equals(log.parts().get(log.parts().size() - 1));
-      Optional<Problem> problem = read(part, mayBeCutOff, onEvent);
-      if (problem.isPresent()) {
-        return problem;
+  /** The first such event before any damage, or else an empty one. */
+  static Event find(Source file, Predicate<Event> isWanted) {
+    try (InputStream stored = Files.newInputStream(file.path());
+        JsonParser json = JSON.createParser(Codecs.decode(stored))) {
+      while (json.nextToken() != null) {
+        Event event = Event.read(json);
+        if (isWanted.test(event)) {
+          return event;
+        }
       }
+    } catch (IOException | RuntimeException e) {
+      // Reading the whole file reports it.
     }
-    return Optional.empty();
+    return Event.NONE;
   }
 
-  private static Optional<Problem> read(Path file, boolean mayBeCutOff, Consumer<Event> onEvent) {
+  /** Stops at the first damage, and returns it. */
+  public static Optional<Problem> read(Source file, boolean mayBeCutOff, Consumer<Event> onEvent) {
     long line = 0;
-    try (InputStream stored = new BufferedInputStream(Files.newInputStream(file))) {
-      Watched watched = new Watched(stored);
-      try (JsonParser json =
-          JSON.createParser(Codecs.decode(String.valueOf(file.getFileName()), watched))) {
+    try (Watched stored = new Watched(Files.newInputStream(file.path()))) {
+      try (JsonParser json = JSON.createParser(Codecs.decode(stored))) {
         for (line = 1; json.nextToken() != null; line = json.currentLocation().getLineNr() + 1L) {
           line = json.currentTokenLocation().getLineNr();
           onEvent.accept(Event.read(json));
         }
       } catch (IOException | RuntimeException e) {
         // The codecs throw unchecked exceptions for bad bytes.
-        if (!mayBeCutOff || !watched.hasEnded) {
+        if (!mayBeCutOff || !stored.hasEnded) {
           throw e;
         }
       }
@@ -56,34 +60,23 @@ final class LogReader {
       String cause = e instanceof JsonProcessingException bad ? bad.getOriginalMessage() : "" + e;
       return Optional.of(
           new Problem(
-              EventLog.nameOf(file),
+              file.name(),
               line,
               "it is damaged or no Spark event log, and is left out (" + cause + ")."));
     }
   }
 
   /** Knows whether its reader has asked for more than there is. */
-  private static final class Watched extends InputStream {
-    private final InputStream source;
+  private static final class Watched extends ProxyInputStream {
     boolean hasEnded;
 
     Watched(InputStream source) {
-      this.source = source;
+      super(source);
     }
 
     @Override
-    public int read() throws IOException {
-      return noted(source.read());
-    }
-
-    @Override
-    public int read(byte[] target, int offset, int length) throws IOException {
-      return noted(source.read(target, offset, length));
-    }
-
-    private int noted(int result) {
-      hasEnded |= result < 0;
-      return result;
+    protected void afterRead(int count) {
+      hasEnded |= count < 0;
     }
   }
 }
