@@ -59,10 +59,14 @@ find_java() {
   return 1
 }
 
-# As find_java for a JDK, but says how to get one.
+# As find_java for a JDK, but gets a missing one from conda-forge.
 need_java() {
-  find_java "$1" javac || fail "this needs JDK $1: unpack Temurin $1 (adoptium.net) and set JAVA_HOME to it," \
-    "or run: micromamba create -p $cache/jdk$1 -c conda-forge openjdk=$1"
+  find_java "$1" javac && return
+  command -v micromamba >/dev/null ||
+    fail "this needs JDK $1. Install micromamba, with which it is fetched, or set JAVA_HOME to such a JDK"
+  step "Installing JDK $1 into $cache"
+  micromamba create --yes --quiet --prefix "$cache/jdk$1" --channel conda-forge "openjdk=$1" >&2
+  find_java "$1" javac
 }
 
 use_jdk_25() {
