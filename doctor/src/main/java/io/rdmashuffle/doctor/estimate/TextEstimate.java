@@ -196,8 +196,9 @@ final class TextEstimate {
   }
 
   private static String range(Saving saving, Work work) {
-    return share(saving.low(), work.taskSeconds()).replace("%", " to ")
-        + share(saving.high(), work.taskSeconds());
+    String low = share(saving.low(), work.taskSeconds());
+    String high = share(saving.high(), work.taskSeconds());
+    return low.equals(high) ? low : low.replace("%", " to ") + high;
   }
 
   private static String share(double part, double whole) {
