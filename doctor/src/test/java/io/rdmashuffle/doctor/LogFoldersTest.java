@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -187,10 +188,15 @@ class LogFoldersTest {
                     new byte[0])));
     check(2, 300, put("inner/logs", archive));
     assertThat(folder.toFile().list()).containsExactly("inner");
-    Outcome cut =
-        estimate(
-            put("cut", Arrays.copyOf(archive, codec.equals("none") ? 600 : archive.length / 2)));
-    assertThat(cut.status()).isOne();
-    assertThat(cut.err()).contains("cut", "damaged");
+    // A plain tar is cut inside files, inside headers, and between them.
+    int[] lengths =
+        codec.equals("none")
+            ? IntStream.range(2, 14).map(part -> 256 * part).toArray()
+            : new int[] {archive.length / 2};
+    for (int length : lengths) {
+      Outcome cut = estimate(put("cut", Arrays.copyOf(archive, length)));
+      assertThat(cut.status()).isOne();
+      assertThat(cut.err()).contains("cut", "damaged");
+    }
   }
 }

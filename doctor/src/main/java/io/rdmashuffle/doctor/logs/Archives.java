@@ -2,6 +2,7 @@ package io.rdmashuffle.doctor.logs;
 
 import io.rdmashuffle.doctor.logs.EventLog.Source;
 import io.rdmashuffle.transport.api.Resources;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -47,7 +48,7 @@ final class Archives implements AutoCloseable {
   private List<Source> unpack(Source file) throws IOException {
     List<Source> contents = new ArrayList<>();
     try (InputStream stored = Files.newInputStream(file.path());
-        TarArchiveInputStream tar = new TarArchiveInputStream(Codecs.decode(stored))) {
+        Tar tar = new Tar(Codecs.decode(stored))) {
       for (TarArchiveEntry entry = tar.getNextEntry(); entry != null; entry = tar.getNextEntry()) {
         if (entry.isFile()) {
           Path copy = Files.createTempFile("event-log", null);
@@ -58,10 +59,28 @@ final class Archives implements AutoCloseable {
           contents.add(new Source(copy, file.name() + "!/" + entry.getName()));
         }
       }
+      if (!tar.hasEndMark) {
+        throw new EOFException("it is cut off");
+      }
     } catch (IOException | RuntimeException e) {
       throw new IOException("it is damaged, or too large for the folder java.io.tmpdir: " + e, e);
     }
     return contents;
+  }
+
+  /** The library takes a cut between two files for the archive's end. */
+  private static final class Tar extends TarArchiveInputStream {
+    boolean hasEndMark;
+
+    Tar(InputStream bytes) {
+      super(bytes);
+    }
+
+    @Override
+    protected boolean isEOFRecord(byte @Nullable [] record) {
+      hasEndMark |= record != null && super.isEOFRecord(record);
+      return super.isEOFRecord(record);
+    }
   }
 
   @Override
