@@ -146,7 +146,6 @@
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/versions/**</exclude>
-                    <exclude>module-info.class</exclude>
                     <exclude>META-INF/*.txt</exclude>
                     <exclude>META-INF/maven/**</exclude>
                     <exclude>META-INF/MANIFEST.MF</exclude>

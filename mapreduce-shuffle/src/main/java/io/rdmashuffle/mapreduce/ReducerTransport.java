@@ -14,7 +14,6 @@ import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.api.TransportListener;
 import io.rdmashuffle.transport.api.Version;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import javax.crypto.SecretKey;
@@ -37,10 +36,12 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
   private final RdmaTransport transport;
   private final HostRoutes routes;
   private final ReportSender reports;
+  private volatile boolean expectsCard;
 
   /** Returns once RDMA is up or down, which takes a new JVM a while. */
   ReducerTransport(Settings settings, JobConf conf, TaskAttemptID reduce, SecretKey secret) {
     reducer = reduce.getTaskID().getId();
+    expectsCard = Cards.areExpected(settings);
     routes =
         new HostRoutes(
             new EndpointQuestion(
@@ -103,6 +104,7 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
   @Override
   public void onStatus(Status status) {
     if (status instanceof Status.Up up) {
+      expectsCard = true;
       LOG.info(
           "RDMA is on for reducer {}: device {} at {}, {} of buffers. This is RDMA Shuffle {}.",
           reducer,
@@ -110,7 +112,7 @@ final class ReducerTransport implements TransportListener, AutoCloseable {
           up.endpoint(),
           Sizes.format(up.poolBytes()),
           Version.NUMBER);
-    } else if (status instanceof Status.Down down && !Cards.arePresent(Path.of("/"))) {
+    } else if (status instanceof Status.Down down && !expectsCard) {
       LOG.info(
           "RDMA is off on reducer {}, using HTTP: its host has no RDMA card ({}). This is RDMA"
               + " Shuffle {}.",

@@ -13,6 +13,11 @@ public final class Cards {
 
   private Cards() {}
 
+  /** Whether this host has one, or the settings name one. */
+  public static boolean areExpected(Settings settings) {
+    return !settings.interfaces().isEmpty() || arePresent(Path.of("/"));
+  }
+
   /** Such a card counts even if its driver is not loaded. {@code root} is where /sys is. */
   public static boolean arePresent(Path root) {
     return !list(root.resolve("sys/class/infiniband")).isEmpty()

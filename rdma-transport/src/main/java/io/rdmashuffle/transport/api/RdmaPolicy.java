@@ -1,6 +1,5 @@
 package io.rdmashuffle.transport.api;
 
-import java.nio.file.Path;
 import java.util.Optional;
 
 /**
@@ -75,7 +74,7 @@ public record RdmaPolicy(Settings settings, boolean required) {
    * Whether going without RDMA is worth a warning: this host has a card, or an admin counts on one.
    */
   public boolean expectsCard() {
-    return required || !settings.interfaces().isEmpty() || Cards.arePresent(Path.of("/"));
+    return required || Cards.areExpected(settings);
   }
 
   /** The message with which {@code process}, such as "executor 3", must stop, if it must. */

@@ -71,7 +71,7 @@ class QueriesTest {
     List<String> stock = run("").results;
     Map<String, List<String>> counters =
         Map.of(
-            "", List.of("ownWrites", "ownReads"),
+            "", List.of("ownWrites", "ownReads", "bytesSaved"),
             " shuffle.rdma.writer=Stock", List.of("stockWrites.setting", "stockReads.setting"));
     for (var path : counters.entrySet()) {
       Outcome ours = run(OURS + path.getKey());
