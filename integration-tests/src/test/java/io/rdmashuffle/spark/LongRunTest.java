@@ -53,21 +53,23 @@ class LongRunTest {
   private record Held(
       long descriptors, long ourThreads, long mappings, long heapBytes, long ourHeapBytes) {
     static Held by(long pid, Path scratch) throws Exception {
-      // Not into a pipe, which this JVM could not read while it is itself being counted.
-      Commands.run(
-          "sh",
-          "-c",
-          "\"$JAVA_HOME/bin/jcmd\" $0 GC.class_histogram >\"$1\"",
-          "" + pid,
-          "" + scratch);
-      List<String> heap = Files.readAllLines(scratch);
-      List<String> threads = Commands.run("ps", "-L", "-o", "comm=", "" + pid).lines().toList();
+      List<String> heap = jcmd(pid, "GC.class_histogram", scratch);
+      // Not by ps -L, whose list ends early if a thread exits meanwhile.
+      List<String> dump = jcmd(pid, "Thread.print", scratch);
+      long threads = Long.parseLong(Commands.run("ps", "-o", "nlwp=", "" + pid).strip());
       return new Held(
           new File("/proc/" + pid + "/fd").list().length,
-          threads.stream().filter(name -> name.startsWith("rdma")).count(),
-          Files.readAllLines(Path.of("/proc/" + pid + "/maps")).size() - 2L * threads.size(),
+          dump.stream().filter(line -> line.startsWith("\"rdma")).count(),
+          Files.readAllLines(Path.of("/proc/" + pid + "/maps")).size() - 2 * threads,
           bytes(heap, "Total "),
           bytes(heap, " io.rdmashuffle."));
+    }
+
+    /** Not into a pipe, which this JVM could not read while it is itself being counted. */
+    private static List<String> jcmd(long pid, String command, Path scratch) throws Exception {
+      Commands.run(
+          "sh", "-c", "\"$JAVA_HOME/bin/jcmd\" $0 $1 >\"$2\"", "" + pid, command, "" + scratch);
+      return Files.readAllLines(scratch);
     }
 
     private static long bytes(List<String> histogram, String part) {
