@@ -65,7 +65,7 @@ need_java() {
   command -v micromamba >/dev/null ||
     fail "this needs JDK $1. Install micromamba, with which it is fetched, or set JAVA_HOME to such a JDK"
   step "Installing JDK $1 into $cache"
-  micromamba create --yes --quiet --prefix "$cache/jdk$1" --channel conda-forge "openjdk=$1" >&2
+  need_conda "jdk$1" javac "openjdk=$1" >&2
   find_java "$1" javac
 }
 

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /** Finds what in a conf file would stop an application, be ignored, or rule out RDMA. */
 final class ConfChecks {
-  private static final String PREFIX = "spark.shuffle.rdma.";
+  private static final String PREFIX = SparkManagers.OUR_PREFIX;
   private static final String PLUGINS = "spark.plugins";
   private static final String PLUGIN = "org.apache.spark.shuffle.rdma.RdmaPlugin";
   private static final String DEFAULT_OPTIONS = "spark.executor.defaultJavaOptions";

@@ -2,14 +2,13 @@ package io.rdmashuffle.doctor;
 
 import io.rdmashuffle.transport.api.Cards;
 import io.rdmashuffle.transport.api.FallbackReason;
+import io.rdmashuffle.transport.api.KernelFiles;
 import io.rdmashuffle.transport.api.Sizes;
 import io.rdmashuffle.transport.api.Status;
 import io.rdmashuffle.transport.memory.ProcessLimits;
 import java.io.File;
-import java.io.IOException;
 import java.net.NetworkInterface;
 import java.net.SocketException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -224,16 +223,10 @@ final class HostChecks {
   }
 
   private List<File> list(String folder) {
-    File[] files = root.resolve(folder).toFile().listFiles();
-    return files == null ? List.of() : Stream.of(files).sorted().toList();
+    return KernelFiles.list(root.resolve(folder)).stream().map(Path::toFile).toList();
   }
 
-  /** Unused entries of a GID table give an error. */
   private String read(String file) {
-    try {
-      return Files.readString(root.resolve(file)).strip();
-    } catch (IOException e) {
-      return "";
-    }
+    return KernelFiles.read(root.resolve(file));
   }
 }

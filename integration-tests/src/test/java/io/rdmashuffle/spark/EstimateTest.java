@@ -166,11 +166,11 @@ class EstimateTest {
     Outcome outcome = estimate(folder, "hdfs://name/logs");
     assertThat(outcome.status).isOne();
     assertThat(outcome.err.lines())
-        .satisfiesExactlyInAnyOrder(
+        .satisfiesExactly(
+            line -> assertThat(line).contains("name/logs", "hdfs dfs -get"),
             line -> assertThat(line).startsWith(folder + "/bad, line 7: it is damaged"),
             line -> assertThat(line).startsWith(folder + "/bad.zstd"),
-            line -> assertThat(line).startsWith(folder + "/short, line 2: it is damaged"),
-            line -> assertThat(line).contains("name/logs", "hdfs dfs -get"));
+            line -> assertThat(line).startsWith(folder + "/short, line 2: it is damaged"));
     assertThat(outcome.out).startsWith("1 application(s)").contains("\"x\" [2J nightly");
   }
 

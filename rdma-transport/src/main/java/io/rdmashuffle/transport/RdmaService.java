@@ -98,7 +98,7 @@ public final class RdmaService implements AutoCloseable {
                   Sizes.format(up.poolBytes()),
                   service.maxApplications,
                   Sizes.format(up.pinBudgetBytes()),
-                  (up.choice() + ". " + up.advice()).strip(),
+                  up.remarks(),
                   Version.NUMBER));
     } else if (service.firstStatus instanceof Status.Down down) {
       log.accept(

@@ -1,5 +1,7 @@
 package io.rdmashuffle.doctor.estimate;
 
+import static io.rdmashuffle.transport.api.SparkManagers.OUR_PREFIX;
+
 import io.rdmashuffle.doctor.SparkUnits;
 import io.rdmashuffle.transport.api.Configuration;
 import io.rdmashuffle.transport.api.Key;
@@ -17,8 +19,6 @@ import java.util.stream.Stream;
  * no value here. Sizes and numbers then throw IllegalArgumentException.
  */
 record LoggedSettings(Map<String, String> written) {
-  static final String OURS = "spark.shuffle.rdma.";
-
   /** The first of the keys that is set. */
   Optional<String> find(String... keys) {
     return Stream.of(keys)
@@ -48,8 +48,9 @@ record LoggedSettings(Map<String, String> written) {
   /** The plugin's keys. */
   Configuration ours() {
     Map<String, String> values = new HashMap<>();
-    Stream.of(Key.values()).forEach(key -> values.put(key.suffix(), text(OURS + key.suffix(), "")));
-    return new Configuration(OURS, values, SparkUnits::parseBytes, SparkUnits::parseTime);
+    Stream.of(Key.values())
+        .forEach(key -> values.put(key.suffix(), text(OUR_PREFIX + key.suffix(), "")));
+    return new Configuration(OUR_PREFIX, values, SparkUnits::parseBytes, SparkUnits::parseTime);
   }
 
   /** A value that is not allowed turns nothing off. */

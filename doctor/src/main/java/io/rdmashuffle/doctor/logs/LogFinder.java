@@ -97,8 +97,7 @@ public final class LogFinder implements AutoCloseable {
     List<Source> contents = nesting < MAX_NESTED_ARCHIVES ? archives.open(file) : null;
     if (contents != null) {
       contents.forEach(inner -> search(inner, nesting + 1));
-    } else if (!rolled.take(file, LogReader.find(file, first -> true))
-        && Files.size(file.path()) > 0) {
+    } else if (!rolled.take(file) && Files.size(file.path()) > 0) {
       whole.add(
           new EventLog(
               file.name(),

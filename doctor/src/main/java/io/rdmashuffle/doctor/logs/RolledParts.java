@@ -37,19 +37,21 @@ final class RolledParts {
   }
 
   /** Says whether the file is a part. */
-  boolean take(Source file, Event first) {
+  boolean take(Source file) {
     Matcher name = SPARKS.matcher(file.fileName());
     if (name.matches()) {
       add(new Series(file.folder(), name.group(2), false), Long.parseLong(name.group(1)), file);
-    } else if (first.text(Field.ROLLOVER).matches("\\d{1,18}")) {
+      return true;
+    }
+    Event first = LogReader.find(file, any -> true);
+    boolean isPart = first.text(Field.ROLLOVER).matches("\\d{1,18}");
+    if (isPart) {
       add(
           new Series(file.folder(), first.text(Field.CONTEXT), true),
           first.number(Field.ROLLOVER),
           file);
-    } else {
-      return false;
     }
-    return true;
+    return isPart;
   }
 
   /** A part can be there twice: compressed and not, or while it is being rolled or compacted. */

@@ -1,10 +1,9 @@
 package io.rdmashuffle.transport.api;
 
-import java.io.File;
-import java.io.IOException;
-import java.nio.file.Files;
+import static io.rdmashuffle.transport.api.KernelFiles.list;
+import static io.rdmashuffle.transport.api.KernelFiles.read;
+
 import java.nio.file.Path;
-import java.util.List;
 
 /** Whether a host has RDMA hardware, usable or not. Without any, TCP is no cause for a warning. */
 public final class Cards {
@@ -24,19 +23,7 @@ public final class Cards {
         || list(root.resolve("sys/bus/pci/devices")).stream()
             .anyMatch(
                 device ->
-                    (read(device, "class") + " " + read(device, "vendor")).matches(RDMA_CARD));
-  }
-
-  private static List<File> list(Path folder) {
-    File[] entries = folder.toFile().listFiles();
-    return entries == null ? List.of() : List.of(entries);
-  }
-
-  private static String read(File device, String attribute) {
-    try {
-      return Files.readString(device.toPath().resolve(attribute)).strip();
-    } catch (IOException e) {
-      return "";
-    }
+                    (read(device.resolve("class")) + " " + read(device.resolve("vendor")))
+                        .matches(RDMA_CARD));
   }
 }

@@ -4,6 +4,7 @@ package io.rdmashuffle.transport.api;
 public final class SparkManagers {
   public static final String KEY = "spark.shuffle.manager";
   public static final String OURS = "org.apache.spark.shuffle.rdma.RdmaShuffleManager";
+  public static final String OUR_PREFIX = "spark.shuffle.rdma.";
 
   private SparkManagers() {}
 

@@ -24,7 +24,12 @@ public sealed interface Status extends Serializable {
       long pinBudgetBytes,
       long poolBytes,
       String advice)
-      implements Status {}
+      implements Status {
+    /** The choice and any advice, as sentences of a start-up line. */
+    public String remarks() {
+      return (choice + ". " + advice).strip();
+    }
+  }
 
   /**
    * It can't.

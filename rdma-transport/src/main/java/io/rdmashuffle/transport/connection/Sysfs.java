@@ -1,8 +1,8 @@
 package io.rdmashuffle.transport.connection;
 
-import static io.rdmashuffle.transport.memory.KernelFiles.find;
+import static io.rdmashuffle.transport.api.KernelFiles.find;
+import static io.rdmashuffle.transport.api.KernelFiles.list;
 
-import java.io.File;
 import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.List;
@@ -66,10 +66,5 @@ record Sysfs(Path root) {
   private Optional<BigInteger> cores(String file, String prefix) {
     return find(root.resolve(file), prefix + "([0-9a-f][0-9a-f,]*)$")
         .map(mask -> new BigInteger(mask.replace(",", ""), 16));
-  }
-
-  private static List<Path> list(Path folder) {
-    File[] entries = folder.toFile().listFiles();
-    return entries == null ? List.of() : Stream.of(entries).map(File::toPath).sorted().toList();
   }
 }

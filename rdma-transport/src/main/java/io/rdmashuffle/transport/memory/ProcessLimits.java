@@ -1,6 +1,6 @@
 package io.rdmashuffle.transport.memory;
 
-import static io.rdmashuffle.transport.memory.KernelFiles.find;
+import static io.rdmashuffle.transport.api.KernelFiles.find;
 
 import java.nio.file.Path;
 import java.util.Optional;

@@ -4,6 +4,7 @@ import io.rdmashuffle.transport.api.Configuration;
 import io.rdmashuffle.transport.api.FallbackReason;
 import io.rdmashuffle.transport.api.Host;
 import io.rdmashuffle.transport.api.RdmaPolicy;
+import io.rdmashuffle.transport.api.SparkManagers;
 import io.rdmashuffle.transport.api.Status;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -24,7 +25,7 @@ import scala.Tuple2;
 
 /** Our settings, and what follows for us from Spark's own, each read as Spark reads it. */
 public record SparkSettings(SparkConf conf, RdmaPolicy policy) {
-  public static final String PREFIX = "spark.shuffle.rdma.";
+  public static final String PREFIX = SparkManagers.OUR_PREFIX;
 
   private static final long DEFAULT_MIN_OVERHEAD_MIB = 384;
   private static final Logger LOG = LoggerFactory.getLogger(SparkSettings.class);

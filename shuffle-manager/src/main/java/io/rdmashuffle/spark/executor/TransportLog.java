@@ -45,7 +45,7 @@ final class TransportLog implements TransportListener {
           up.endpoint(),
           Sizes.format(up.poolBytes()),
           Sizes.format(up.pinBudgetBytes()),
-          (up.choice() + ". " + up.advice()).strip(),
+          up.remarks(),
           Version.NUMBER);
     } else if (latest instanceof Status.Down down && !hasCard.get()) {
       LOG.info(

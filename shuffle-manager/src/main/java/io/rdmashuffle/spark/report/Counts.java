@@ -106,7 +106,7 @@ public final class Counts {
   }
 
   long bytes(Step step, StockReason reason) {
-    return values.get(placeOf(step, reason) - FIRST_USE + FIRST_USE_BYTES);
+    return values.get(placeOfBytes(step, reason));
   }
 
   /** What Spark's writer would have written more than ours, by the samples of its codec. */
@@ -131,7 +131,11 @@ public final class Counts {
   }
 
   boolean hasShuffled() {
-    return !byName(SAVED).isEmpty();
+    return IntStream.range(0, SAVED).anyMatch(i -> values.get(i) != 0);
+  }
+
+  private static int placeOfBytes(Step step, StockReason reason) {
+    return placeOf(step, reason) - FIRST_USE + FIRST_USE_BYTES;
   }
 
   private static int placeOf(Step step, StockReason reason) {
@@ -183,9 +187,7 @@ public final class Counts {
   void shareOut(Step step, long bytes) {
     long all = Stream.of(StockReason.values()).mapToLong(reason -> uses(step, reason)).sum();
     for (StockReason reason : StockReason.values()) {
-      values.addAndGet(
-          placeOf(step, reason) - FIRST_USE + FIRST_USE_BYTES,
-          bytes * uses(step, reason) / Math.max(1, all));
+      values.addAndGet(placeOfBytes(step, reason), bytes * uses(step, reason) / Math.max(1, all));
     }
   }
 

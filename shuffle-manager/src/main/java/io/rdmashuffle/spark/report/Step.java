@@ -22,10 +22,14 @@ public enum Step {
   }
 
   String bytesMetric(StockReason reason) {
-    return reason == NONE ? "own" + bytesLabel : "stock" + bytesLabel + "." + reason.label();
+    return nameOf(bytesLabel, reason);
   }
 
   String metric(StockReason reason) {
-    return reason == NONE ? "own" + label + "s" : "stock" + label + "s." + reason.label();
+    return nameOf(label + "s", reason);
+  }
+
+  private static String nameOf(String counted, StockReason reason) {
+    return reason == NONE ? "own" + counted : "stock" + counted + "." + reason.label();
   }
 }
